@@ -1,0 +1,47 @@
+package cases
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Shape says what cluster a case needs. Cases with equal shapes share warm clusters.
+type Shape struct {
+	// Agents are named agent-0, agent-1 and so on, in this order.
+	Agents []Agent `yaml:"agents,omitempty"`
+	// AllocationInterval is how often the allocator runs by itself. Zero means
+	// that it is stepped: it runs only when the harness provokes it.
+	AllocationInterval time.Duration `yaml:"allocation_interval,omitempty"`
+	// OfferTimeout is the master's --offer_timeout. Zero means none.
+	OfferTimeout time.Duration `yaml:"offer_timeout,omitempty"`
+	// Durable gives the master a registry that survives restarts, and pings
+	// short enough to find a silent agent unreachable within seconds.
+	Durable bool `yaml:"durable,omitempty"`
+}
+
+// An Agent is one agent of a shape, in the syntax of mesos-agent's flags.
+type Agent struct {
+	Resources  string `yaml:"resources"`
+	Attributes string `yaml:"attributes,omitempty"`
+}
+
+// AgentName is the name and hostname of a shape's i-th agent.
+func AgentName(i int) string { return fmt.Sprintf("agent-%d", i) }
+
+// Stepped reports whether the allocator runs only when provoked.
+func (s Shape) Stepped() bool { return s.AllocationInterval == 0 }
+
+// Key is equal for equal shapes.
+func (s Shape) Key() string { return fmt.Sprintf("%#v", s) }
+
+// Uniform returns a stepped shape of n equal agents, each on its own rack.
+func Uniform(n int) Shape {
+	var s Shape
+	for i := range n {
+		s.Agents = append(s.Agents, Agent{
+			Resources:  "cpus:4;mem:4096;disk:4096;ports:[31000-31099]",
+			Attributes: fmt.Sprintf("rack:r%d", i),
+		})
+	}
+	return s
+}

@@ -1,0 +1,90 @@
+// Package cluster starts, disturbs and removes Mesos clusters: in Docker, as
+// local processes, or simulated inside this process.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+)
+
+// MasterName names the master wherever a daemon is named. Agents go by [cases.AgentName].
+const MasterName = "master"
+
+// ErrUnsupported is returned for a fault that the target cannot inject.
+var ErrUnsupported = errors.New("the target cannot inject this fault")
+
+// Options tune every cluster of a target.
+type Options struct {
+	MasterFlags []string  // extra flags, each --name=value
+	AgentFlags  []string  // extra flags, each --name=value
+	Env         []string  // extra environment of every daemon, each K=V
+	Platform    string    // an image's platform, such as linux/amd64
+	TimeScale   float64   // stretches deadlines and pings; zero means 1
+	Progress    io.Writer // hears of slow work such as a pull; may be nil
+}
+
+// Info describes what a target runs.
+type Info struct {
+	Kind      string            `json:"kind"` // docker, local or sim
+	Name      string            `json:"name"` // as the user wrote it
+	Version   string            `json:"version"`
+	Simulator bool              `json:"simulator,omitempty"` // also for the look-alike programs
+	Emulated  string            `json:"emulated,omitempty"`  // the platform, if it is not the engine's own
+	Digests   map[string]string `json:"digests,omitempty"`   // image ids, or SHA-256 of the daemons
+}
+
+// A Target is a build of Mesos that clusters can be started from.
+// Its methods are safe for concurrent use.
+type Target interface {
+	Info() Info
+	// Can reports whether the target's clusters can inject a fault.
+	Can(Fault) bool
+	// Start returns once every agent is registered and active.
+	Start(context.Context, cases.Shape) (Cluster, error)
+	// Close removes all that the target started.
+	Close() error
+}
+
+// A Fault is something done to one daemon.
+type Fault string
+
+// The faults. Each returns once it has happened to the process, not once the
+// rest of the cluster has noticed.
+const (
+	Kill      Fault = "kill"      // SIGKILL; executors live on
+	Shutdown  Fault = "shutdown"  // SIGUSR1: an agent deregisters and exits
+	Start     Fault = "start"     // start an ended daemon on its work directory; returns once it serves HTTP
+	Reboot    Fault = "reboot"    // kill an agent and its executors; its next Start looks like a new boot
+	Wipe      Fault = "wipe"      // end an agent and its executors and empty its work directory
+	Grow      Fault = "grow"      // the agent's next Start has one more cpu and one more attribute
+	Pause     Fault = "pause"     // SIGSTOP
+	Resume    Fault = "resume"    // SIGCONT
+	Partition Fault = "partition" // drop all traffic between an agent and the master
+	Rejoin    Fault = "rejoin"    // end a partition
+)
+
+// An Exit is the end of a daemon that no fault asked for.
+type Exit struct {
+	Daemon string
+	Status int    // the exit status, or 128 plus the signal
+	Fatal  string // the fatal line of its log, if there is one
+}
+
+// A Cluster is one running master with its agents.
+type Cluster interface {
+	// URL is where the harness reaches a daemon. It stays the same across restarts.
+	URL(daemon string) string
+	// Inject applies a fault to a daemon.
+	Inject(ctx context.Context, daemon string, fault Fault) error
+	// Exits lists the daemons that have ended unasked and have not been started
+	// since. It is cheap. It fails if the state of the daemons cannot be known,
+	// as when the Docker engine has gone.
+	Exits() ([]Exit, error)
+	// Logs returns the end of each daemon's log, by daemon.
+	Logs(context.Context) map[string][]byte
+	// Close removes the cluster. It may be called more than once.
+	Close() error
+}
