@@ -1,0 +1,202 @@
+// Package resources is exact arithmetic on Mesos resources. Scalars are
+// integer thousandths, ranges are interval sets, and taking away what is not
+// there is reported.
+package resources
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Kind is everything about a resource but its amount. Resources of one kind merge.
+type Kind struct {
+	Name         string
+	Reservations Reservations
+	Volume       Volume // zero unless this is a persistent volume
+	Shared       bool
+}
+
+// A Volume identifies a persistent volume.
+type Volume struct{ ID, Principal, Path string }
+
+// IsVolume reports whether the kind is a persistent volume.
+func (k Kind) IsVolume() bool { return k.Volume.ID != "" }
+
+// Role is the role that the kind is reserved for, or "" if it is unreserved.
+func (k Kind) Role() string { return k.Reservations.Top().Role }
+
+// UsableBy reports whether the kind may be allocated to a role: it is
+// unreserved, or reserved for that role or one of its ancestors.
+func (k Kind) UsableBy(role string) bool { return k.Reservations == "" || Within(role, k.Role()) }
+
+// Within reports whether role is ancestor or lies below it.
+func Within(role, ancestor string) bool {
+	return role == ancestor || strings.HasPrefix(role, ancestor+"/")
+}
+
+func (k Kind) compare(o Kind) int {
+	if k == o {
+		return 0
+	}
+	return cmp.Or(
+		cmp.Compare(k.Reservations, o.Reservations), cmp.Compare(k.Name, o.Name),
+		cmp.Compare(k.Volume.ID, o.Volume.ID), cmp.Compare(k.Volume.Principal, o.Volume.Principal),
+		cmp.Compare(k.Volume.Path, o.Volume.Path), compareBools(k.Shared, o.Shared))
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// An Item is an amount of one kind: a scalar or ranges.
+type Item struct {
+	Kind
+	Milli  int64 // a scalar, in thousandths
+	Ranges Ranges
+}
+
+func (i Item) empty() bool { return i.Milli <= 0 && len(i.Ranges) == 0 }
+
+// A Set holds at most one item of each kind, sorted, none of them empty.
+// Its methods never change it. Nil is the empty set.
+//
+// A shared volume is either in a set or not: adding it twice does not double it.
+type Set []Item
+
+// Of returns the sum of items.
+func Of(items ...Item) Set {
+	var s Set
+	for _, item := range items {
+		s = s.Plus(Set{item})
+	}
+	return s
+}
+
+// Scalar returns an unreserved scalar such as cpus.
+func Scalar(name string, value float64) Item {
+	return Item{Kind: Kind{Name: name}, Milli: Milli(value)}
+}
+
+// Plus returns the sum. Ranges that overlap are counted once.
+func (s Set) Plus(o Set) Set {
+	return combine(s, o, func(a, b Item) Item {
+		if a.Shared {
+			return Item{Kind: a.Kind, Milli: max(a.Milli, b.Milli)}
+		}
+		return Item{a.Kind, a.Milli + b.Milli, a.Ranges.union(b.Ranges)}
+	})
+}
+
+// Beyond returns what s has more of than o.
+func (s Set) Beyond(o Set) Set {
+	if len(s) == 0 || len(o) == 0 {
+		return s
+	}
+	return combine(s, o, func(a, b Item) Item {
+		return Item{a.Kind, max(a.Milli-b.Milli, 0), a.Ranges.without(b.Ranges)}
+	})
+}
+
+// Minus returns the difference, and whether s contained all of o.
+func (s Set) Minus(o Set) (Set, bool) { return s.Beyond(o), s.Contains(o) }
+
+// Common returns what is in both sets.
+func (s Set) Common(o Set) Set { return s.Beyond(s.Beyond(o)) }
+
+// Contains reports whether all of o is in s. A volume counts only as a whole.
+func (s Set) Contains(o Set) bool {
+	for _, want := range o {
+		have := s.Get(want.Kind)
+		if have.Milli < want.Milli || want.IsVolume() && have.Milli != want.Milli || len(want.Ranges.without(have.Ranges)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Equal reports whether the sets are the same.
+func (s Set) Equal(o Set) bool {
+	return slices.EqualFunc(s, o, func(a, b Item) bool {
+		return a.Kind == b.Kind && a.Milli == b.Milli && slices.Equal(a.Ranges, b.Ranges)
+	})
+}
+
+// Get returns the item of a kind, which is empty if the set has none.
+func (s Set) Get(k Kind) Item {
+	for _, item := range s {
+		if item.Kind == k {
+			return item
+		}
+	}
+	return Item{Kind: k}
+}
+
+// Where returns the items whose kind is kept.
+func (s Set) Where(keep func(Kind) bool) Set {
+	var kept Set
+	for _, item := range s {
+		if keep(item.Kind) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Any reports whether some item's kind matches.
+func (s Set) Any(match func(Kind) bool) bool {
+	return slices.ContainsFunc(s, func(i Item) bool { return match(i.Kind) })
+}
+
+// Map returns the set with each kind changed.
+func (s Set) Map(change func(Kind) Kind) Set {
+	items := slices.Clone(s)
+	for i := range items {
+		items[i].Kind = change(items[i].Kind)
+	}
+	return Of(items...)
+}
+
+// Quantity is the sum, in thousandths, of all scalars of a name, however they are reserved.
+func (s Set) Quantity(name string) int64 {
+	var sum int64
+	for _, item := range s {
+		if item.Name == name {
+			sum += item.Milli
+		}
+	}
+	return sum
+}
+
+// combine merges two sorted sets, calling f for each kind with an empty item for the side that lacks it.
+func combine(s, o Set, f func(a, b Item) Item) Set {
+	out := make(Set, 0, max(len(s), len(o)))
+	for len(s) > 0 || len(o) > 0 {
+		order := compareBools(len(s) == 0, len(o) == 0)
+		if order == 0 {
+			order = s[0].compare(o[0].Kind)
+		}
+		var a, b Item
+		if order <= 0 {
+			a, s = s[0], s[1:]
+			b.Kind = a.Kind
+		}
+		if order >= 0 {
+			b, o = o[0], o[1:]
+			a.Kind = b.Kind
+		}
+		if item := f(a, b); !item.empty() {
+			out = append(out, item)
+		}
+	}
+	if len(out) == 0 {
+		return nil
+	}
+	return out
+}
