@@ -1,0 +1,131 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+)
+
+// A daemon is a master or an agent, through all its restarts.
+type daemon struct {
+	name    string
+	program program
+	agent   cases.Agent // as the shape has it
+	host    host
+	client  *wire.Client
+	current atomic.Pointer[life]
+
+	injecting   sync.Mutex // held during a fault; guards what follows
+	growth      int
+	partitioned bool
+}
+
+// A life is one process of a daemon, with what was asked of it.
+type life struct {
+	process
+	logStart      int64
+	killed        atomic.Bool
+	askedShutdown atomic.Bool
+}
+
+// endedAsAsked is false for a process that crashed, even after it was asked to end.
+func (l *life) endedAsAsked() bool {
+	status := l.outcome().status
+	return l.killed.Load() && status == statusOf(syscall.SIGKILL) || l.askedShutdown.Load() && status == 0
+}
+
+func (d *daemon) running() bool {
+	l := d.current.Load()
+	return l != nil && !l.outcome().known()
+}
+
+func (d *daemon) currentLog() string {
+	return string(d.host.log().since(d.current.Load().logStart))
+}
+
+// start launches the daemon and waits until it takes calls.
+func (d *daemon) start(ctx context.Context, args []string) error {
+	if d.running() {
+		return errors.New("it is still running")
+	}
+	logStart := d.host.log().offset()
+	p, err := d.host.launch(ctx, args)
+	if err != nil {
+		return fmt.Errorf("launch %s: %w", d.name, err)
+	}
+	d.current.Store(&life{process: p, logStart: logStart})
+	err = poll(ctx, func() (bool, error) {
+		serves := d.serves(ctx)
+		return serves, d.checkRunning()
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%s did not answer at %s: %w%s", d.name, d.host.site().url(), err, quoteLog(d.currentLog()))
+	}
+	return err
+}
+
+// serves sends an empty call, which a daemon that is ready refuses as malformed.
+// An agent is asked on its executor API: that opens while the agent is still
+// recovering, which is the only time at which its executors may come back.
+func (d *daemon) serves(ctx context.Context) bool {
+	request := wire.Request{Path: wire.OperatorPath}
+	if d.program == agentProgram {
+		request.Path = wire.ExecutorPath
+	}
+	reply, err := d.client.Do(ctx, request)
+	return err == nil && reply.Status >= http.StatusBadRequest &&
+		reply.Status != http.StatusNotFound && reply.Status != http.StatusServiceUnavailable
+}
+
+// checkRunning explains why a daemon that was just started is no longer there.
+func (d *daemon) checkRunning() error {
+	if err := d.host.lost(); err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	if d.running() {
+		return nil
+	}
+	status := d.current.Load().outcome().status
+	return fmt.Errorf("%s exited with status %d as it started%s", d.name, status, quoteLog(d.currentLog()))
+}
+
+// unaskedExit returns nil for a daemon that runs, or that ended as a fault asked.
+func (d *daemon) unaskedExit() (*Exit, error) {
+	if err := d.host.lost(); err != nil {
+		return nil, fmt.Errorf("%s: %w", d.name, err)
+	}
+	l := d.current.Load()
+	if !l.outcome().known() || l.endedAsAsked() {
+		return nil, nil
+	}
+	status := l.outcome().status
+	if status == statusOf(syscall.SIGKILL) || status == statusOf(syscall.SIGTERM) {
+		return nil, fmt.Errorf("%s was killed from outside (status %d), as by the out-of-memory killer", d.name, status)
+	}
+	return &Exit{Daemon: d.name, Status: status, Fatal: fatalLine(d.currentLog())}, nil
+}
+
+// signal does nothing to a daemon that has ended.
+func (d *daemon) signal(ctx context.Context, signal syscall.Signal) error {
+	if !d.running() {
+		return nil
+	}
+	return d.current.Load().signal(ctx, signal)
+}
+
+// end sends signals and waits until the daemon has ended.
+func (d *daemon) end(ctx context.Context, signals ...syscall.Signal) error {
+	for _, signal := range signals {
+		if err := d.signal(ctx, signal); err != nil {
+			return err
+		}
+	}
+	return poll(ctx, func() (bool, error) { return !d.running(), d.host.lost() })
+}

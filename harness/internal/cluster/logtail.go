@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// logLimit is how much of the end of a log is kept.
+const logLimit = 512 << 10
+
+// A logTail keeps the end of what is written to it. It is safe for concurrent use.
+type logTail struct {
+	mu      sync.Mutex
+	data    []byte
+	written int64
+}
+
+func (l *logTail) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.written += int64(len(p))
+	l.data = append(l.data, p...)
+	if len(l.data) > 2*logLimit {
+		l.data = append(l.data[:0], l.data[len(l.data)-logLimit:]...)
+	}
+	return len(p), nil
+}
+
+// offset is the number of bytes ever written.
+func (l *logTail) offset() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.written
+}
+
+// since returns what was written from an offset on, up to the last logLimit bytes.
+func (l *logTail) since(offset int64) []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	size := int(min(l.written-offset, logLimit))
+	return bytes.Clone(l.data[len(l.data)-size:])
+}
+
+// fatalPatterns are tried in order, since an error line may quote a failed check.
+var fatalPatterns = []*regexp.Regexp{
+	regexp.MustCompile(`(?m)^F\d{4,8} \d\d:.*`),
+	regexp.MustCompile(`(?m)^(?:ABORT: |terminate called |.*Assertion .* failed).*`),
+	regexp.MustCompile(`(?m)^.*Check failed.*`),
+	regexp.MustCompile(`(?m)^\*\*\* SIG[A-Z]+ .*`),
+}
+
+// fatalLine returns the line that says why a daemon crashed, or nothing.
+func fatalLine(log string) string {
+	for _, pattern := range fatalPatterns {
+		if line := pattern.FindString(log); line != "" {
+			return printable(line)
+		}
+	}
+	return ""
+}
+
+// quoteLog returns the end of a program's output, to be appended to a message.
+// A fatal line is included even if a stack trace has pushed it out.
+func quoteLog(log string) string {
+	const shown = 12
+	log = strings.TrimSpace(log)
+	if log == "" {
+		return "; it printed nothing"
+	}
+	lines := strings.Split(log, "\n")
+	if cut := len(lines) - shown; cut > 0 {
+		fatal := fatalLine(strings.Join(lines[:cut], "\n"))
+		if lines = lines[cut:]; fatal != "" {
+			lines = append([]string{fatal, "..."}, lines...)
+		}
+	}
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return "; its last lines were:\n    " + strings.Join(lines, "\n    ")
+}
+
+// printable makes a line short and safe for a terminal.
+func printable(line string) string {
+	const longest = 1000
+	if len(line) > longest {
+		line = line[:longest] + "..."
+	}
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, line))
+}

@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+)
+
+// ErrUsage marks an error in the target or options that the user gave.
+var ErrUsage = errors.New("usage error")
+
+type usageError struct{ error }
+
+func (usageError) Is(target error) bool { return target == ErrUsage }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+const targetForms = `  docker:IMAGE              an image with mesos-master and mesos-agent
+  docker:IMAGE,AGENT_IMAGE  one image for the master, another for the agents
+  local:PREFIX              an install prefix, an unpacked package or a build tree
+  sim                       the simulator, which is not Mesos
+  sim:FAULT                 the simulator with one seeded bug`
+
+// Open prepares the target that spec names: docker:IMAGE[,AGENT_IMAGE],
+// local:PREFIX, sim or sim:FAULT. The context bounds only the preparation.
+func Open(ctx context.Context, spec string, options Options) (Target, error) {
+	options, err := options.checked()
+	if err != nil {
+		return nil, err
+	}
+	kind, _, _ := strings.Cut(spec, ":")
+	runtime, err := openRuntime(ctx, spec, options)
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTarget(ctx, runtime, Info{Kind: kind, Name: spec}, options)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", spec, err), runtime.close())
+	}
+	return t, nil
+}
+
+func openRuntime(ctx context.Context, spec string, options Options) (runtime, error) {
+	kind, argument, _ := strings.Cut(spec, ":")
+	switch {
+	case kind == "docker" && argument != "":
+		return openDocker(ctx, argument, options)
+	case options.Platform != "":
+		return nil, usagef("a platform applies only to docker:IMAGE, and the target is %q", spec)
+	case kind == "local" && argument != "":
+		return openLocal(ctx, argument, options)
+	case spec == "sim", kind == "sim" && argument != "":
+		return openSimulator(argument)
+	}
+	return nil, usagef("%q is not a target; use one of:\n%s", spec, targetForms)
+}
+
+const maxTimeScale = 1000
+
+// checked fills in the defaults and refuses what no target accepts.
+func (o Options) checked() (Options, error) {
+	if o.TimeScale == 0 {
+		o.TimeScale = 1
+	}
+	if math.IsNaN(o.TimeScale) || o.TimeScale < 0 || o.TimeScale > maxTimeScale {
+		return o, usagef("the time scale is %v; it must be above 0 and at most %d", o.TimeScale, maxTimeScale)
+	}
+	if o.Progress == nil {
+		o.Progress = io.Discard
+	}
+	_, masterErr := parseUserFlags(masterProgram, o.MasterFlags)
+	_, agentErr := parseUserFlags(agentProgram, o.AgentFlags)
+	return o, errors.Join(masterErr, agentErr, checkUserEnv(o.Env))
+}
+
+// stretch applies the time scale. It never shortens: a cluster on tighter
+// timeouts than the defaults would fail by itself.
+func (o Options) stretch(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * max(o.TimeScale, 1))
+}

@@ -1,0 +1,157 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+)
+
+var errClusterClosed = errors.New("the cluster is closed")
+
+// A cluster is the one implementation of [Cluster], whatever the runtime.
+type cluster struct {
+	target    *target
+	shape     cases.Shape
+	daemons   []*daemon // the master, then the agents
+	transport *http.Transport
+	closed    atomic.Bool
+	close     func() error
+}
+
+func (t *target) newCluster(shape cases.Shape) *cluster {
+	c := &cluster{target: t, shape: shape, transport: wire.NewTransport()}
+	c.transport.DisableKeepAlives = true // A kept connection would outlive the daemon that it leads to.
+	c.daemons = []*daemon{{name: MasterName, program: masterProgram}}
+	for i, agent := range shape.Agents {
+		c.daemons = append(c.daemons, &daemon{name: cases.AgentName(i), program: agentProgram, agent: agent})
+	}
+	c.close = sync.OnceValue(c.closeHosts)
+	t.remember(c)
+	return c
+}
+
+func (c *cluster) master() *daemon   { return c.daemons[0] }
+func (c *cluster) agents() []*daemon { return c.daemons[1:] }
+
+// start brings the master up before the agents, so that none of them backs off.
+func (c *cluster) start(ctx context.Context) error {
+	err := forEach(c.daemons, func(d *daemon) error {
+		h, err := c.target.runtime.newHost(ctx, d.program)
+		if err != nil {
+			return fmt.Errorf("make room for %s: %w", d.name, err)
+		}
+		d.host, d.client = h, wire.NewClient(h.site().url(), c.transport)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.startDaemon(ctx, c.master()); err != nil {
+		return err
+	}
+	if err := forEach(c.agents(), func(d *daemon) error { return c.startDaemon(ctx, d) }); err != nil {
+		return err
+	}
+	return c.awaitAgents(ctx)
+}
+
+func (c *cluster) startDaemon(ctx context.Context, d *daemon) error {
+	return d.start(ctx, c.arguments(d))
+}
+
+func (c *cluster) awaitAgents(ctx context.Context) error {
+	missing := c.agents()
+	err := poll(ctx, func() (bool, error) {
+		for _, d := range c.daemons {
+			if err := d.checkRunning(); err != nil {
+				return false, err
+			}
+		}
+		if active, err := c.activeAgents(ctx); err == nil {
+			missing = slices.DeleteFunc(slices.Clone(c.agents()), func(d *daemon) bool { return active[d.name] })
+		}
+		return len(missing) == 0, nil
+	})
+	if err != nil && ctx.Err() != nil && len(missing) > 0 {
+		return fmt.Errorf("%s did not register: %w%s", missing[0].name, err, quoteLog(missing[0].currentLog()))
+	}
+	return err
+}
+
+// activeAgents returns the hostnames of the agents that the master has activated.
+func (c *cluster) activeAgents(ctx context.Context) (map[string]bool, error) {
+	var response master.Response
+	if err := c.master().client.Operator(ctx, &master.Call{Type: master.Call_GET_AGENTS}, &response); err != nil {
+		return nil, err
+	}
+	active := map[string]bool{}
+	for _, agent := range response.GetGetAgents().GetAgents() {
+		if agent.Active {
+			active[agent.AgentInfo.Hostname] = true
+		}
+	}
+	return active, nil
+}
+
+func (c *cluster) find(name string) *daemon {
+	for _, d := range c.daemons {
+		if d.name == name {
+			return d
+		}
+	}
+	return nil
+}
+
+func (c *cluster) URL(name string) string {
+	if d := c.find(name); d != nil {
+		return d.host.site().url()
+	}
+	return ""
+}
+
+func (c *cluster) Exits() ([]Exit, error) {
+	if c.closed.Load() {
+		return nil, errClusterClosed
+	}
+	var exits []Exit
+	for _, d := range c.daemons {
+		exit, err := d.unaskedExit()
+		if err != nil {
+			return nil, err
+		}
+		if exit != nil {
+			exits = append(exits, *exit)
+		}
+	}
+	return exits, nil
+}
+
+func (c *cluster) Logs(context.Context) map[string][]byte {
+	logs := map[string][]byte{}
+	for _, d := range c.daemons {
+		logs[d.name] = d.host.log().since(0)
+	}
+	return logs
+}
+
+func (c *cluster) Close() error { return c.close() }
+
+func (c *cluster) closeHosts() error {
+	defer c.target.forget(c)
+	c.closed.Store(true)
+	return forEach(c.daemons, func(d *daemon) error {
+		if d.host == nil {
+			return nil
+		}
+		return d.host.close()
+	})
+}
