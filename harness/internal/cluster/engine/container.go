@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"strconv"
+
+	"github.com/ory/dockertest/v3/docker"
+)
+
+// ScratchDir is an empty folder in memory, in every container.
+const ScratchDir = "/mesoscheck"
+
+// A Spec says what container to start.
+type Spec struct {
+	Image   Image
+	Unset   []string // variables of the image to leave out
+	Network *Network // nil for no network at all
+	Port    uint16   // published on 127.0.0.1, if there is a network
+}
+
+// A Container runs a shell that reads Input. It has no capabilities. When Input
+// ends, as it does if this process dies, the container ends and removes itself.
+type Container struct {
+	Input     io.Writer
+	Output    io.Reader      // must be read until it ends
+	Address   netip.Addr     // where other containers reach it
+	Published netip.AddrPort // where this machine reaches its port
+
+	engine  *Engine
+	id      string
+	network *Network
+	detach  func()
+}
+
+// Start returns a running container.
+func (s *Session) Start(ctx context.Context, spec Spec) (*Container, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	created, err := s.engine.client.CreateContainer(s.containerOptions(ctx, spec))
+	if err != nil {
+		return nil, fmt.Errorf("create a container of %s: %w", spec.Image.Name, err)
+	}
+	c := &Container{engine: s.engine, id: created.ID, network: spec.Network, detach: func() {}}
+	if err := c.start(ctx, spec); err != nil {
+		return nil, errors.Join(fmt.Errorf("start /bin/sh in a container of %s: %w", spec.Image.Name, err), c.Remove())
+	}
+	return c, nil
+}
+
+func (spec Spec) port() docker.Port { return docker.Port(strconv.Itoa(int(spec.Port)) + "/tcp") }
+
+func (s *Session) containerOptions(ctx context.Context, spec Spec) docker.CreateContainerOptions {
+	config := &docker.Config{
+		Image: spec.Image.ID,
+		// The outer shell is process 1. While it waits for the inner one, it reaps orphans.
+		Entrypoint:  []string{"/bin/sh"},
+		Cmd:         []string{"-c", "/bin/sh; exit"},
+		Env:         spec.Unset,
+		Labels:      s.labels(),
+		Healthcheck: &docker.HealthConfig{Test: []string{"NONE"}},
+		StopSignal:  "SIGKILL",
+		OpenStdin:   true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+	}
+	host := &docker.HostConfig{
+		AutoRemove:  true,
+		NetworkMode: "none",
+		CapDrop:     []string{"ALL"},
+		SecurityOpt: []string{"no-new-privileges"},
+		Tmpfs:       map[string]string{ScratchDir: "rw,exec,mode=1777"},
+		LogConfig:   docker.LogConfig{Type: "none"},
+	}
+	if spec.Network != nil {
+		config.ExposedPorts = map[docker.Port]struct{}{spec.port(): {}}
+		host.NetworkMode = spec.Network.outer
+		host.PortBindings = map[docker.Port][]docker.PortBinding{spec.port(): {{HostIP: "127.0.0.1"}}}
+	}
+	name := sessionPrefix(s.id) + strconv.FormatInt(s.serial.Add(1), 10)
+	return docker.CreateContainerOptions{Name: name, Config: config, HostConfig: host, Context: ctx}
+}
+
+// start attaches first, so that the container never runs without its tie to this process.
+func (c *Container) start(ctx context.Context, spec Spec) (err error) {
+	if c.network != nil {
+		if c.Address, err = c.network.take(); err != nil {
+			return err
+		}
+		if err := c.Connect(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.attach(ctx); err != nil {
+		return err
+	}
+	if err := c.engine.client.StartContainerWithContext(c.id, nil, ctx); err != nil || c.network == nil {
+		return err
+	}
+	state, err := c.engine.client.InspectContainerWithContext(c.id, ctx)
+	if err != nil {
+		return err
+	}
+	bindings := state.NetworkSettings.Ports[spec.port()]
+	if len(bindings) == 0 {
+		return fmt.Errorf("the engine did not publish port %s", spec.port())
+	}
+	c.Published, err = netip.ParseAddrPort("127.0.0.1:" + bindings[0].HostPort)
+	return err
+}
+
+func (c *Container) attach(ctx context.Context) error {
+	stdin, input := io.Pipe()
+	output, stdout := io.Pipe()
+	attached := make(chan struct{})
+	stream, err := c.engine.client.AttachToContainerNonBlocking(docker.AttachToContainerOptions{
+		Container: c.id, InputStream: stdin, OutputStream: stdout, ErrorStream: stdout, Success: attached,
+		Stream: true, Stdin: true, Stdout: true, Stderr: true,
+	})
+	if err != nil {
+		return err
+	}
+	c.Input, c.Output = input, output
+	c.detach = func() { input.Close(); stdout.Close() }
+	go func() {
+		_ = stream.Wait() // Whatever ended the stream, its reader sees that it has ended.
+		c.detach()
+	}()
+	select {
+	case <-attached:
+		close(attached)
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("attach: %w", ctx.Err())
+	}
+}
+
+// Disconnect cuts the container off from the others. Its published port keeps working.
+func (c *Container) Disconnect(ctx context.Context) error {
+	return c.engine.client.DisconnectNetwork(c.network.inner, docker.NetworkConnectionOptions{Container: c.id, Context: ctx})
+}
+
+// Connect undoes Disconnect. The container has the same address as before.
+func (c *Container) Connect(ctx context.Context) error {
+	return c.engine.client.ConnectNetwork(c.network.inner, docker.NetworkConnectionOptions{
+		Container:      c.id,
+		EndpointConfig: &docker.EndpointConfig{IPAMConfig: &docker.EndpointIPAMConfig{IPv4Address: c.Address.String()}},
+		Context:        ctx,
+	})
+}
+
+// Remove returns once the container is gone.
+func (c *Container) Remove() error {
+	ctx, cancel := uninterrupted(context.Background())
+	defer cancel()
+	defer c.detach()
+	if err := c.engine.removeContainer(ctx, c.id); err != nil {
+		return err
+	}
+	if c.network != nil {
+		c.network.release(c.Address)
+	}
+	return nil
+}

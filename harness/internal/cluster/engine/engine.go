@@ -1,0 +1,150 @@
+// Package engine is the Docker plumbing of a cluster: finding the engine,
+// getting images, and containers and networks that do not outlive their run.
+// It knows nothing of Mesos.
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/ory/dockertest/v3"
+	"github.com/ory/dockertest/v3/docker"
+)
+
+const (
+	defaultEndpoint = "unix:///var/run/docker.sock"
+	connectTimeout  = 5 * time.Second
+	// requestTimeout bounds a request that must not be interrupted, because it makes or removes something.
+	requestTimeout = time.Minute
+)
+
+// An Engine is a Docker daemon on this machine, or behind Docker Desktop.
+type Engine struct {
+	client *docker.Client
+	// Architecture is what the engine runs without emulation, such as amd64.
+	Architecture string
+}
+
+// Connect finds the engine as the docker command does: by DOCKER_HOST, then
+// DOCKER_CONTEXT, then the current context.
+func Connect(ctx context.Context) (*Engine, error) {
+	at, err := findEndpoint()
+	if err != nil {
+		return nil, err
+	}
+	pool, err := at.pool()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use Docker at %s: %w", at, err)
+	}
+	e := &Engine{client: pool.Client}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if err := e.client.PingWithContext(ctx); err != nil {
+		advice := "start Docker, or set DOCKER_HOST"
+		if errors.Is(err, fs.ErrPermission) {
+			advice = "join the group that owns its socket"
+		}
+		return nil, fmt.Errorf("cannot reach Docker at %s: %w; %s (a local:PREFIX target needs no Docker)", at, err, advice)
+	}
+	version, err := e.client.Version()
+	if err != nil {
+		return nil, fmt.Errorf("ask Docker at %s for its version: %w", at, err)
+	}
+	e.Architecture = version.Get("Arch")
+	return e, nil
+}
+
+// Close drops idle connections.
+func (e *Engine) Close() { e.client.HTTPClient.CloseIdleConnections() }
+
+type endpoint struct {
+	url     *url.URL
+	certDir string // of a context that uses TLS
+}
+
+func (at endpoint) String() string { return at.url.Redacted() }
+
+func (at endpoint) pool() (*dockertest.Pool, error) {
+	address, _ := netip.ParseAddr(at.url.Hostname())
+	onThisMachine := at.url.Scheme == "unix" || at.url.Hostname() == "localhost" || address.IsLoopback()
+	switch {
+	case !onThisMachine || at.url.Scheme == "ssh":
+		return nil, errors.New("ports are published only on the engine's own 127.0.0.1, because an open master " +
+			"runs anyone's commands; run mesoscheck on the engine's machine, or use local:PREFIX")
+	case at.certDir != "":
+		return dockertest.NewTLSPool(at.url.String(), at.certDir)
+	}
+	return dockertest.NewPool(at.url.String())
+}
+
+func findEndpoint() (at endpoint, err error) {
+	address := os.Getenv("DOCKER_HOST")
+	if address == "" {
+		if address, at.certDir, err = contextEndpoint(); err != nil {
+			return at, err
+		}
+	}
+	if at.url, err = url.Parse(address); err != nil || at.url.Host == "" && at.url.Scheme != "unix" {
+		return at, fmt.Errorf("DOCKER_HOST or the Docker context holds no address such as %s or tcp://127.0.0.1:2375", defaultEndpoint)
+	}
+	return at, nil
+}
+
+func contextEndpoint() (address, certDir string, err error) {
+	config := struct{ CurrentContext string }{os.Getenv("DOCKER_CONTEXT")}
+	if config.CurrentContext == "" {
+		if err := readJSON(configPath("config.json"), &config); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", "", err
+		}
+	}
+	name := config.CurrentContext
+	if name == "" || name == "default" {
+		return defaultEndpoint, "", nil
+	}
+	id := fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+	var meta struct {
+		Endpoints struct{ Docker struct{ Host string } }
+	}
+	if err := readJSON(configPath("contexts", "meta", id, "meta.json"), &meta); err != nil {
+		return "", "", fmt.Errorf("read the Docker context %q (see docker context ls): %w", name, err)
+	}
+	certDir = configPath("contexts", "tls", id, "docker")
+	if _, err := os.Stat(certDir); err != nil {
+		certDir = ""
+	}
+	return meta.Endpoints.Docker.Host, certDir, nil
+}
+
+func configPath(parts ...string) string {
+	dir := os.Getenv("DOCKER_CONFIG")
+	if dir == "" {
+		dir = filepath.Join(os.Getenv("HOME"), ".docker")
+	}
+	return filepath.Join(dir, filepath.Join(parts...))
+}
+
+func readJSON(file string, value any) error {
+	data, err := os.ReadFile(file)
+	if err != nil || len(data) == 0 {
+		return err
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+// uninterrupted lets a request finish after ctx has ended. One that is dropped
+// half-way may still make something, and nobody would know to remove it.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+}
