@@ -33,12 +33,7 @@ type life struct {
 	logStart      int64
 	killed        atomic.Bool
 	askedShutdown atomic.Bool
-}
-
-// endedAsAsked is false for a process that crashed, even after it was asked to end.
-func (l *life) endedAsAsked() bool {
-	status := l.outcome().status
-	return l.killed.Load() && status == statusOf(syscall.SIGKILL) || l.askedShutdown.Load() && status == 0
+	verdict       func() (*Exit, error) // worked out once, after the process has ended
 }
 
 func (d *daemon) running() bool {
@@ -60,7 +55,9 @@ func (d *daemon) start(ctx context.Context, args []string) error {
 	if err != nil {
 		return fmt.Errorf("launch %s: %w", d.name, err)
 	}
-	d.current.Store(&life{process: p, logStart: logStart})
+	l := &life{process: p, logStart: logStart}
+	l.verdict = sync.OnceValues(func() (*Exit, error) { return d.judge(l) })
+	d.current.Store(l)
 	err = poll(ctx, func() (bool, error) {
 		serves := d.serves(ctx)
 		return serves, d.checkRunning()
@@ -101,15 +98,25 @@ func (d *daemon) unaskedExit() (*Exit, error) {
 	if err := d.host.lost(); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.name, err)
 	}
-	l := d.current.Load()
-	if !l.outcome().known() || l.endedAsAsked() {
-		return nil, nil
+	if l := d.current.Load(); l.outcome().known() {
+		return l.verdict()
 	}
-	status := l.outcome().status
-	if status == statusOf(syscall.SIGKILL) || status == statusOf(syscall.SIGTERM) {
+	return nil, nil
+}
+
+// judge looks at the log before it believes a kill, since a daemon that was
+// still printing its stack trace had already crashed.
+func (d *daemon) judge(l *life) (*Exit, error) {
+	status, log := l.outcome().status, string(d.host.log().since(l.logStart))
+	killed := status == statusOf(syscall.SIGKILL)
+	switch {
+	case glogFatal.MatchString(log):
+	case killed && l.killed.Load(), status == 0 && l.askedShutdown.Load():
+		return nil, nil
+	case killed, status == statusOf(syscall.SIGTERM):
 		return nil, fmt.Errorf("%s was killed from outside (status %d), as by the out-of-memory killer", d.name, status)
 	}
-	return &Exit{Daemon: d.name, Status: status, Fatal: fatalLine(d.currentLog())}, nil
+	return &Exit{Daemon: d.name, Status: status, Fatal: fatalLine(log)}, nil
 }
 
 // signal does nothing to a daemon that has ended.

@@ -133,6 +133,7 @@ type build struct {
 }
 
 // workerThreads replaces libprocess's default of at least 8 in every daemon and executor.
+// With one thread agents never register, so this leaves a margin.
 const workerThreads = "LIBPROCESS_NUM_WORKER_THREADS=4"
 
 func newBuild(l layout, libraryVariable string, userEnv []string) build {

@@ -102,7 +102,7 @@ func (r *localRuntime) newHost(ctx context.Context, p program) (host, error) {
 	if err != nil {
 		return nil, err
 	}
-	sh, stdin, err := startLocalShell(plot.at.home)
+	sh, stdin, err := startLocalShell()
 	if err != nil {
 		return nil, errors.Join(err, plot.close())
 	}
@@ -112,22 +112,23 @@ func (r *localRuntime) newHost(ctx context.Context, p program) (host, error) {
 	// The last kill is for the shell's own process group, and catches a daemon that was only half launched.
 	_, err = sh.run(ctx, sweepScript(plot.at.home)+`
 finish() { trap '' PIPE; sweep && rm -rf `+quote(plot.at.home)+`; kill -s KILL 0; }
-trap finish EXIT HUP INT TERM PIPE`)
+trap finish EXIT HUP INT TERM PIPE
+cd `+quote(plot.at.home))
 	if err != nil {
-		return nil, errors.Join(err, h.close())
+		return nil, errors.Join(fmt.Errorf("%w%s", err, quoteLog(string(sh.output.since(0)))), h.close())
 	}
 	return h, nil
 }
 
 // startLocalShell gives the shell a session of its own, or Ctrl-C would look like a crash of Mesos.
-func startLocalShell(dir string) (*shell, io.Closer, error) {
+func startLocalShell() (*shell, io.Closer, error) {
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer outputEnd.Close()
-	cmd := exec.Command(localShell)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, shellEnv(), outputEnd, outputEnd
+	cmd := shellCommand()
+	cmd.Env, cmd.Stdout, cmd.Stderr = shellEnv(), outputEnd, outputEnd
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, err := cmd.StdinPipe()
 	if err == nil {

@@ -44,9 +44,11 @@ func (l *logTail) since(offset int64) []byte {
 	return bytes.Clone(l.data[len(l.data)-size:])
 }
 
+var glogFatal = regexp.MustCompile(`(?m)^F\d{4,8} \d\d:.*`)
+
 // fatalPatterns are tried in order, since an error line may quote a failed check.
 var fatalPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^F\d{4,8} \d\d:.*`),
+	glogFatal,
 	regexp.MustCompile(`(?m)^(?:ABORT: |terminate called |.*Assertion .* failed).*`),
 	regexp.MustCompile(`(?m)^.*Check failed.*`),
 	regexp.MustCompile(`(?m)^\*\*\* SIG[A-Z]+ .*`),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -69,37 +68,40 @@ func (c *cluster) startDaemon(ctx context.Context, d *daemon) error {
 }
 
 func (c *cluster) awaitAgents(ctx context.Context) error {
-	missing := c.agents()
+	var obstacle error // the latest reason to go on waiting
 	err := poll(ctx, func() (bool, error) {
 		for _, d := range c.daemons {
 			if err := d.checkRunning(); err != nil {
 				return false, err
 			}
 		}
-		if active, err := c.activeAgents(ctx); err == nil {
-			missing = slices.DeleteFunc(slices.Clone(c.agents()), func(d *daemon) bool { return active[d.name] })
+		err := c.checkAgentsActive(ctx)
+		if ctx.Err() == nil {
+			obstacle = err
 		}
-		return len(missing) == 0, nil
+		return err == nil, nil
 	})
-	if err != nil && ctx.Err() != nil && len(missing) > 0 {
-		return fmt.Errorf("%s did not register: %w%s", missing[0].name, err, quoteLog(missing[0].currentLog()))
+	if err != nil && ctx.Err() != nil {
+		return errors.Join(fmt.Errorf("wait for the agents to register: %w", err), obstacle)
 	}
 	return err
 }
 
-// activeAgents returns the hostnames of the agents that the master has activated.
-func (c *cluster) activeAgents(ctx context.Context) (map[string]bool, error) {
+func (c *cluster) checkAgentsActive(ctx context.Context) error {
 	var response master.Response
 	if err := c.master().client.Operator(ctx, &master.Call{Type: master.Call_GET_AGENTS}, &response); err != nil {
-		return nil, err
+		return fmt.Errorf("GET_AGENTS: %w", err)
 	}
 	active := map[string]bool{}
 	for _, agent := range response.GetGetAgents().GetAgents() {
-		if agent.Active {
-			active[agent.AgentInfo.Hostname] = true
+		active[agent.AgentInfo.Hostname] = agent.Active
+	}
+	for _, d := range c.agents() {
+		if !active[d.name] {
+			return fmt.Errorf("%s is not active%s", d.name, quoteLog(d.currentLog()))
 		}
 	}
-	return active, nil
+	return nil
 }
 
 func (c *cluster) find(name string) *daemon {

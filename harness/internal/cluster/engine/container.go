@@ -81,7 +81,7 @@ func (s *Session) containerOptions(ctx context.Context, spec Spec) docker.Create
 		host.NetworkMode = spec.Network.outer
 		host.PortBindings = map[docker.Port][]docker.PortBinding{spec.port(): {{HostIP: "127.0.0.1"}}}
 	}
-	name := sessionPrefix(s.id) + strconv.FormatInt(s.serial.Add(1), 10)
+	name := s.Prefix() + strconv.FormatInt(s.serial.Add(1), 10)
 	return docker.CreateContainerOptions{Name: name, Config: config, HostConfig: host, Context: ctx}
 }
 

@@ -153,7 +153,7 @@ func followProgress(progress io.Writer, request func(messages io.Writer) error) 
 			ProgressDetail    struct{ Current, Total int64 }
 		}
 		switch err := decoder.Decode(&m); {
-		case err == io.EOF: //nolint:errorlint // A wrapped EOF is a broken connection, not the end of the stream.
+		case err == io.EOF: // A wrapped EOF is a broken connection, not the end of the stream.
 			return nil
 		case err != nil:
 			return err

@@ -46,7 +46,7 @@ func (s *Session) NewNetwork(ctx context.Context) (*Network, error) {
 }
 
 func (s *Session) networkOptions(ctx context.Context, name string) docker.CreateNetworkOptions {
-	return docker.CreateNetworkOptions{Name: sessionPrefix(s.id) + name, Driver: "bridge", Labels: s.labels(), Context: ctx}
+	return docker.CreateNetworkOptions{Name: s.Prefix() + name, Driver: "bridge", Labels: s.labels(), Context: ctx}
 }
 
 // createInner makes the network twice. Docker lets a container keep its address

@@ -37,6 +37,9 @@ func (e *Engine) NewSession() *Session {
 
 func (s *Session) labels() map[string]string { return map[string]string{sessionLabel: s.id} }
 
+// Prefix starts the name of everything that the session makes.
+func (s *Session) Prefix() string { return sessionPrefix(s.id) }
+
 func sessionPrefix(id string) string { return "mesoscheck-" + id + "-" }
 
 // Close removes all that the session made.
