@@ -1,0 +1,164 @@
+package access
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/master/calls"
+
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+)
+
+const (
+	connectTimeout = 30 * time.Second
+	maxRedirects   = 5
+	maxProbeReply  = 64 << 10
+	// leaderPath is where any master, leading or not, names the leader.
+	leaderPath = "/master/redirect"
+)
+
+// A Connection is the way to a cluster's leading master.
+type Connection struct {
+	URL       string // of the leader; it holds no credential
+	Principal string // empty without credentials
+	// Transport authenticates requests to URL's host, and sends others without
+	// credentials. It uses no proxy, follows no redirect, and refuses http if URL is https.
+	Transport http.RoundTripper
+
+	transport *transport
+}
+
+// Connect finds the leader of the cluster that a master at rawURL belongs to, and
+// checks that it accepts the credentials. It sends only reads.
+//
+// It follows a redirect only to the host that the redirecting master also names
+// as its leader at /master/redirect, and never from https to http.
+func Connect(ctx context.Context, rawURL string, options Options) (*Connection, error) {
+	address, userinfo, err := parseAddress(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	c, err := options.credential(userinfo)
+	if err != nil {
+		return nil, err
+	}
+	t := &transport{base: wire.NewTransport(), master: address, credential: func() credential { return c }}
+	if t.base.TLSClientConfig, err = options.tlsConfig(address.Scheme); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if err := t.moveToLeader(ctx); err != nil {
+		t.base.CloseIdleConnections()
+		return nil, fmt.Errorf("%s: %w", c.redact(t.master.String()), explain(err))
+	}
+	return &Connection{URL: t.master.String(), Principal: c.Principal, Transport: t, transport: t}, nil
+}
+
+// Redact masks the secret in text that came from the cluster, such as the body of an error.
+func (c *Connection) Redact(text string) string { return c.transport.credential().redact(text) }
+
+// Close drops the connections that are not in use.
+func (c *Connection) Close() { c.transport.base.CloseIdleConnections() }
+
+func (t *transport) moveToLeader(ctx context.Context) error {
+	probe, err := calls.GetVersion().Marshal()
+	if err != nil {
+		return err
+	}
+	for range maxRedirects {
+		reply, err := t.ask(ctx, http.MethodPost, wire.OperatorPath, probe)
+		if err != nil {
+			return err
+		}
+		if reply.status != http.StatusTemporaryRedirect {
+			return t.checkVersion(reply)
+		}
+		leader, err := t.listedLeader(ctx, reply.location)
+		if err != nil {
+			return err
+		}
+		t.master = leader
+	}
+	return fmt.Errorf("no leader after %d redirects; an election may be under way", maxRedirects)
+}
+
+// listedLeader returns the master that location points to, if the cluster vouches for it.
+func (t *transport) listedLeader(ctx context.Context, location string) (*url.URL, error) {
+	target, err := t.master.Parse(location)
+	if err != nil || location == "" {
+		return nil, errors.New("it redirects to a malformed address")
+	}
+	if t.master.Scheme == "https" && target.Scheme != "https" {
+		return nil, errDowngrade
+	}
+	reply, err := t.ask(ctx, http.MethodGet, leaderPath, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A master names its leader as //HOST:PORT. A login page or a catch-all redirect has more.
+	leader := &url.URL{Scheme: t.master.Scheme, Host: target.Host}
+	if reply.status != http.StatusTemporaryRedirect || reply.location != "//"+target.Host || origin(leader) != origin(target) {
+		return nil, fmt.Errorf("it redirects to %q, which it does not list as the leading master; "+
+			"if that is a master you trust, give its URL instead", t.credential().redact(target.Scheme+"://"+target.Host))
+	}
+	return leader, nil
+}
+
+func (t *transport) checkVersion(reply probeReply) error {
+	var response master.Response
+	switch principal := t.credential().Principal; {
+	case reply.status == http.StatusUnauthorized && principal == "":
+		return fmt.Errorf("it wants credentials (HTTP 401); give --credentials-file, or set %s and %s", principalVariable, secretVariable)
+	case reply.status == http.StatusUnauthorized, reply.status == http.StatusForbidden:
+		return fmt.Errorf("it refuses the credentials (HTTP %d)", reply.status)
+	case reply.status == http.StatusServiceUnavailable:
+		return errors.New("no leader is elected, or the leader is still recovering (HTTP 503)")
+	case reply.status != http.StatusOK:
+		return fmt.Errorf("GET_VERSION gave HTTP %d; check that this is a Mesos master, and the URL's scheme", reply.status)
+	case wire.Protobuf.Decode(reply.body, &response) != nil || response.GetVersion == nil:
+		return errors.New("it does not answer GET_VERSION as a Mesos master does")
+	}
+	return nil
+}
+
+type probeReply struct {
+	status   int
+	location string
+	body     []byte
+}
+
+func (t *transport) ask(ctx context.Context, method, path string, body []byte) (probeReply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, t.master.String()+path, bytes.NewReader(body))
+	if err != nil {
+		return probeReply{}, err
+	}
+	request.Header.Set("Content-Type", string(wire.Protobuf))
+	request.Header.Set("Accept", string(wire.Protobuf))
+	response, err := t.RoundTrip(request)
+	if err != nil {
+		return probeReply{}, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxProbeReply))
+	return probeReply{response.StatusCode, response.Header.Get("Location"), body}, err
+}
+
+// explain adds the remedy to errors of TLS.
+func explain(err error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("%w; give the cluster's authority with --ca-file, and use a name that is on the certificate", err)
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return fmt.Errorf("%w; the master may speak plain http", err)
+	}
+	return err
+}
