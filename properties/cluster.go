@@ -1,0 +1,35 @@
+package properties
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+var clusterProperties = []Property{{
+	ID:        "cluster.survives",
+	Guarantee: "No master or agent dies unless a step killed it.",
+	Source:    Suite,
+	Benign:    true, // a crash is reported whatever came before it; Judge itself stops there
+	Check: func(c *Checker) {
+		for _, s := range c.Settles {
+			c.Exercised(s.At)
+		}
+		for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
+			c.Violation(crash.At, crashKind(crash), "%s ended with status %d: %s", crash.Daemon, crash.Status, crash.Fatal)
+		}
+	},
+}}
+
+var sourceLine = regexp.MustCompile(`[\w.-]+\.(?:[ch]pp|go):\d+`)
+
+// crashKind tells crashes apart by the daemon and the source line that gave up.
+func crashKind(crash ledger.Crash) string {
+	daemon, _, _ := strings.Cut(crash.Daemon, "-")
+	if line := sourceLine.FindString(crash.Fatal); line != "" {
+		return daemon + " " + line
+	}
+	return fmt.Sprintf("%s status %d", daemon, crash.Status)
+}

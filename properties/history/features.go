@@ -1,0 +1,45 @@
+package history
+
+import "fmt"
+
+// A Feature is something that only some targets have.
+type Feature string
+
+// The features that come with a version of Mesos.
+const (
+	ResizeVolumes     Feature = "resize-volumes"
+	OperationFeedback Feature = "operation-feedback"
+	UpdateFramework   Feature = "update-framework"
+	Draining          Feature = "draining"
+	QuotaLimits       Feature = "quota-limits"
+	OfferConstraints  Feature = "offer-constraints"
+)
+
+// The features that depend on how much of the cluster the harness controls.
+const (
+	PlayedExecutor Feature = "played-executor" // it can reach the agents
+	Faults         Feature = "faults"          // it can end and start daemons
+	Partitions     Feature = "partitions"      // it can cut the network
+)
+
+var introduced = []struct {
+	feature Feature
+	minor   int
+}{
+	{ResizeVolumes, 6}, {OperationFeedback, 8}, {UpdateFramework, 9},
+	{Draining, 9}, {QuotaLimits, 9}, {OfferConstraints, 11},
+}
+
+// FeaturesOf lists what a version of Mesos promises. A version that cannot be
+// read promises everything, so that nothing is skipped unnoticed.
+func FeaturesOf(version string) []Feature {
+	var major, minor int
+	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
+	var features []Feature
+	for _, since := range introduced {
+		if err != nil || major > 1 || major == 1 && minor >= since.minor {
+			features = append(features, since.feature)
+		}
+	}
+	return features
+}

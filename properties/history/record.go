@@ -1,0 +1,161 @@
+// Package history is the record of one case: what crossed the wire, what was
+// done to the cluster, and each wait.
+package history
+
+import (
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/executor"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+)
+
+// Format is the number of the file format that this package writes.
+const Format = 1
+
+// A History begins with a Start record and, if it is whole, ends with an End record.
+//
+// A call is recorded with its reply, ahead of the events that it may have
+// caused. Among events, order is real only within one stream.
+type History []Record
+
+// A Record is one thing that happened.
+type Record struct {
+	At       time.Duration `json:"at"`                 // when it was recorded, in nanoseconds since the start
+	Who      string        `json:"who,omitempty"`      // the framework or daemon concerned
+	Stream   int           `json:"stream,omitempty"`   // numbers the stream that it opened, came on or ended
+	Executor string        `json:"executor,omitempty"` // the executor of that framework, for an executor event or exit
+
+	Start  *Start  `json:"start,omitempty"`
+	Step   *Step   `json:"step,omitempty"`
+	Settle *Settle `json:"settle,omitempty"`
+	End    *End    `json:"end,omitempty"`
+
+	// A call has HTTP, and at most one of the three bodies.
+	HTTP         *HTTP            `json:"http,omitempty"`
+	Call         *scheduler.Call  `json:"call,omitempty"`
+	Constraints  Constraints      `json:"constraints,omitempty"` // sent inside Call
+	OperatorCall *master.Call     `json:"operator_call,omitempty"`
+	Response     *master.Response `json:"response,omitempty"` // to OperatorCall
+	ExecutorCall *executor.Call   `json:"executor_call,omitempty"`
+
+	Event         *scheduler.Event `json:"event,omitempty"`
+	OperatorEvent *master.Event    `json:"operator_event,omitempty"`
+	ExecutorEvent *executor.Event  `json:"executor_event,omitempty"`
+	Closed        *Closed          `json:"closed,omitempty"`
+
+	Fault *Fault `json:"fault,omitempty"`
+	Exit  *Exit  `json:"exit,omitempty"`
+}
+
+// Start describes the cluster as the case found it: pristine.
+type Start struct {
+	Format             int           `json:"format"`
+	Case               string        `json:"case,omitempty"`
+	Version            string        `json:"version"`
+	Simulator          bool          `json:"simulator,omitempty"`
+	Features           []Feature     `json:"features,omitempty"`
+	Stepped            bool          `json:"stepped,omitempty"`
+	AllocationInterval time.Duration `json:"allocation_interval"`
+	OfferTimeout       time.Duration `json:"offer_timeout,omitempty"`
+	MinAllocatable     string        `json:"min_allocatable"`       // as the master's flag: cpus:0.01|mem:32
+	ShortPings         bool          `json:"short_pings,omitempty"` // a silent agent is soon unreachable
+	Agents             []Agent       `json:"agents"`
+}
+
+// An Agent is one agent at the start.
+type Agent struct {
+	Name       string            `json:"name"` // its hostname
+	ID         string            `json:"id"`
+	IP         string            `json:"ip"`
+	Resources  []mesos.Resource  `json:"resources"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// A Step begins one step of the case, or of the audit that follows it.
+type Step struct {
+	Number  int    `json:"number,omitempty"` // counted from 1; 0 in the audit
+	Label   string `json:"label"`
+	Text    string `json:"text"`
+	Skipped bool   `json:"skipped,omitempty"` // its subject was missing; Text says which
+	Race    bool   `json:"race,omitempty"`    // it stands for several steps, whose calls were sent at once
+}
+
+// A Settle ends a wait. Unless it expired, the cluster owed nothing more and every stream was flushed.
+type Settle struct {
+	Waited  time.Duration `json:"waited"`
+	Expired bool          `json:"expired,omitempty"`
+}
+
+// End closes a history.
+type End struct {
+	Problem string `json:"problem,omitempty"` // why the case could not be played to its end
+}
+
+// HTTP is the envelope of a call and of its reply.
+type HTTP struct {
+	Sent        time.Duration `json:"sent"`
+	Method      string        `json:"method,omitempty"` // POST if empty
+	ContentType string        `json:"content_type,omitempty"`
+	Accept      string        `json:"accept,omitempty"`
+	StreamID    string        `json:"stream_id,omitempty"`
+	Raw         []byte        `json:"raw,omitempty"` // a body that is no call
+
+	Status        int    `json:"status"` // 0 if no reply came
+	ReplyType     string `json:"reply_type,omitempty"`
+	ReplyStreamID string `json:"reply_stream_id,omitempty"`
+	ReplyText     string `json:"reply_text,omitempty"` // the start of a refusal, or why no reply came
+}
+
+// OK reports whether the reply has a 2xx status.
+func (h *HTTP) OK() bool { return h.Status/100 == 2 }
+
+// Refused reports whether the reply has a 4xx status.
+func (h *HTTP) Refused() bool { return h.Status/100 == 4 }
+
+// Closed is the end of a stream.
+type Closed struct {
+	ByClient bool   `json:"by_client,omitempty"`
+	Garbled  string `json:"garbled,omitempty"` // what was wrong with its bytes
+}
+
+// A Fault is something done to a daemon or an executor from outside the API.
+type Fault struct {
+	Kind   FaultKind `json:"kind"`
+	Status int       `json:"status,omitempty"` // the exit status that the executor was told to use
+}
+
+// A FaultKind says what was done.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	ExecutorExit FaultKind = "executor-exit"
+	Kill         FaultKind = "kill"
+	Shutdown     FaultKind = "shutdown"
+	Restart      FaultKind = "start"
+	Reboot       FaultKind = "reboot"
+	Wipe         FaultKind = "wipe"
+	Grow         FaultKind = "grow"
+	Pause        FaultKind = "pause"
+	Resume       FaultKind = "resume"
+	Partition    FaultKind = "partition"
+	Rejoin       FaultKind = "rejoin"
+)
+
+// An Exit is the end of a daemon that no fault asked for.
+type Exit struct {
+	Status int    `json:"status"`
+	Fatal  string `json:"fatal,omitempty"` // the fatal line of its log
+}
+
+// Constraints are offer constraints by role. An agent must meet every constraint of at least one group.
+type Constraints map[string][][]Constraint
+
+// A Constraint tests one text attribute of an agent.
+type Constraint struct {
+	Attribute string `json:"attribute"`
+	Test      string `json:"test"` // exists, not_exists, text_equals, text_not_equals, text_matches or text_not_matches
+	Value     string `json:"value,omitempty"`
+}

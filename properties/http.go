@@ -1,0 +1,130 @@
+package properties
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+const schedulerAPI = "scheduler-http-api.md, "
+
+var httpProperties = []Property{{
+	ID:        "http.recordio-framing",
+	Guarantee: "An event stream is RecordIO, and each record is one event.",
+	Source:    schedulerAPI + "RecordIO response format",
+	Check: func(c *Checker) {
+		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Events > 0 || s.Garbled != "" }) {
+			c.Require(s.Garbled == "", max(s.At, s.EndedAt), "garbled", "the stream of %s is garbled: %s", s.Who, s.Garbled)
+		}
+	},
+}, {
+	ID:        "http.subscribe-opens-stream",
+	Guarantee: "A valid SUBSCRIBE gets 200, a stream id, and a stream that begins with SUBSCRIBED.",
+	Source:    schedulerAPI + "SUBSCRIBE",
+	Check: func(c *Checker) {
+		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Flaw == "" }) {
+			switch {
+			case s.Status != http.StatusOK:
+				c.Violation(s.At, "refused", "%v got %d %q", s.Exchange, s.Status, s.ReplyText)
+			case s.ReplyStreamID == "":
+				c.Violation(s.At, "no-stream-id", "the reply to %v has no Mesos-Stream-Id", s.Exchange)
+			case s.Framework == nil && s.Error != nil:
+				c.Violation(s.At, "error", "%v got ERROR %q", s.Exchange, *s.Error)
+			case c.Paid(s.Answer, "unanswered") && s.Events > 0 && s.First != scheduler.Event_SUBSCRIBED:
+				c.Violation(s.At, "not-first", "the stream of %s began with %v", s.Who, s.First)
+			}
+		}
+	},
+}, {
+	ID:        "http.stream-ids-unique",
+	Guarantee: "Each subscription gets a stream id of its own.",
+	Source:    schedulerAPI + "SUBSCRIBE",
+	Check: func(c *Checker) {
+		seen := map[string]bool{}
+		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Framework != nil }) {
+			if len(seen) > 0 {
+				c.Require(!seen[s.ReplyStreamID], s.At, "reused", "%s was given the stream id %q again", s.Who, s.ReplyStreamID)
+			}
+			seen[s.ReplyStreamID] = true
+		}
+	},
+}, {
+	ID:        "http.stream-id-required",
+	Guarantee: "A call without the current stream id is refused, and so is a SUBSCRIBE with one.",
+	Source:    schedulerAPI + "Calls",
+	Benign:    true,
+	Check:     func(c *Checker) { refused(c, ledger.NoStreamID, ledger.WrongStreamID, ledger.StrayStreamID) },
+}, {
+	ID:        "http.malformed-refused",
+	Guarantee: "A call that cannot be parsed, or that lacks its type, payload or framework id, gets a 4xx or 5xx status.",
+	Source:    schedulerAPI + "Overview",
+	Benign:    true,
+	Check: func(c *Checker) {
+		for x := range c.CallsWith(ledger.BrokenBody, ledger.UnknownType, ledger.NoPayload, ledger.NoFrameworkID) {
+			c.Require(x.Status >= http.StatusBadRequest, x.At, "accepted-"+string(x.Flaw), "%v (%s) got %d", x, x.Flaw, x.Status)
+		}
+	},
+}, {
+	ID:        "http.unsupported-refused",
+	Guarantee: "An unsupported method gets 405, an unsupported Content-Type 415, and an unsupported Accept 406.",
+	Source:    Observed,
+	Benign:    true,
+	Check: func(c *Checker) {
+		statuses := map[ledger.Flaw]int{
+			ledger.BadMethod:      http.StatusMethodNotAllowed,
+			ledger.BadContentType: http.StatusUnsupportedMediaType,
+			ledger.BadAccept:      http.StatusNotAcceptable,
+		}
+		for x := range c.CallsWith(ledger.BadMethod, ledger.BadContentType, ledger.BadAccept) {
+			c.Require(x.Status == statuses[x.Flaw], x.At, string(x.Flaw), "%v (%s) got %d, not %d", x, x.Flaw, x.Status, statuses[x.Flaw])
+		}
+	},
+}, {
+	ID:        "http.unsubscribed-forbidden",
+	Guarantee: "A call from a framework that is not subscribed gets 403.",
+	Source:    schedulerAPI + "SUBSCRIBE and Disconnections",
+	Benign:    true,
+	Check: func(c *Checker) {
+		for x := range c.CallsWith(ledger.Disconnected, ledger.UnknownFramework) {
+			kind := string(x.Flaw) + "-" + strings.ToLower(strings.ReplaceAll(http.StatusText(x.Status), " ", "-"))
+			c.Require(x.Status == http.StatusForbidden, x.At, kind, "%v (%s) got %d, not 403", x, x.Flaw, x.Status)
+		}
+	},
+}, {
+	ID:        "http.calls-accepted",
+	Guarantee: "A well-formed call of a subscribed framework gets 202.",
+	Source:    schedulerAPI + "Overview",
+	Check: func(c *Checker) {
+		for x := range c.CallsWith("") {
+			if t := x.Call.Type; t != scheduler.Call_SUBSCRIBE && t != scheduler.Call_UPDATE_FRAMEWORK {
+				c.Require(x.Status == http.StatusAccepted, x.At, t.String(), "%v got %d %q", x, x.Status, x.ReplyText)
+			}
+		}
+	},
+}, {
+	ID:        "http.content-negotiated",
+	Guarantee: "Events come in the encoding that Accept names, and in JSON if it names none.",
+	Source:    schedulerAPI + "Overview",
+	Benign:    true,
+	Check: func(c *Checker) {
+		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Status == http.StatusOK }) {
+			want := cmp.Or(s.Accept, "application/json")
+			c.Require(strings.HasPrefix(s.ReplyType, want), s.At, "wrong-encoding", "%s asked for %s and got %q", s.Who, want, s.ReplyType)
+		}
+	},
+}, {
+	ID:        "http.heartbeats",
+	Guarantee: "HEARTBEAT events keep coming at the interval that SUBSCRIBED announced.",
+	Source:    schedulerAPI + "HEARTBEAT",
+	Check:     func(c *Checker) { c.Kept(ledger.HeartbeatSent, "missing") },
+}}
+
+func refused(c *Checker, flaws ...ledger.Flaw) {
+	for x := range c.CallsWith(flaws...) {
+		c.Require(x.Refused(), x.At, "accepted-"+string(x.Flaw), "%v (%s) got %d", x, x.Flaw, x.Status)
+	}
+}

@@ -1,0 +1,146 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+)
+
+// A Promise is a kind of effect that the cluster owes after a call or a fault.
+type Promise int
+
+// The promises.
+const (
+	SubscribeAnswered Promise = iota
+	HeartbeatSent
+	OldStreamEvicted
+	DisconnectNoticed
+	FailoverEnforced
+	TeardownEndsStream
+	DroppedRoleRescinded
+	OfferTimedOut
+	ForeignOfferSurvives
+	FilterExpired
+	LaunchAnswered
+	UpdateForwarded
+	UpdateRetried
+	KillEndsTask
+	ExecutorExitReported
+	MessageDelivered
+	TaskReconciled
+	TasksListed
+	ReservationApplied
+	BadReservationIgnored
+	StaticReservationKept
+	VolumeApplied
+	BadVolumeIgnored
+	OperationAnswered
+	OperationRetried
+	OperationReconciled
+	AffectedRescinded
+	InverseOffered
+	InverseRescinded
+	MaintenanceShown
+	DownRemovesAgent
+	DeactivationRescinds
+	DrainEndsTasks
+	GoneReported
+	StateAgrees
+	EventsAgree
+	AgentJoins
+	OutageRescinds
+	OutageEndsTasks
+	ShutdownRemovesAgent
+	UnreachableReported
+	AgentRecovers
+	ReturnReported
+	RebootEndsTasks
+	ResourcesSurvive
+	RegistrySurvives
+	TasksSurviveMaster
+)
+
+// A Debt is one effect that the cluster owes.
+type Debt struct {
+	Promise Promise
+	At      int
+	PaidAt  int // 0 while it is open
+	// OverdueAt is the expired settle that found it unpaid, or 0.
+	OverdueAt int
+
+	// Read is the operator call whose answer can show it paid, if events cannot.
+	Read master.Call_Type
+	// NeedsAllocation is set if only a run of the allocator pays it.
+	NeedsAllocation bool
+	// Timer is how long a timer of the cluster runs before the deadline for it starts.
+	Timer time.Duration
+	// NeedsRetry is set if the cluster may leave it to its retry timer, whose period it does not announce.
+	NeedsRetry bool
+
+	what    fmt.Stringer
+	paid    func() bool                   // once true, it stays true
+	differs func(*master.Response) string // for a debt with Read: what is wrong with the answer, or ""
+	blocked func() bool                   // true while it cannot be expected
+}
+
+// String says what has not happened.
+func (d *Debt) String() string { return d.what.String() }
+
+// owe opens a debt that events pay. The text says what has not happened.
+func (l *Ledger) owe(p Promise, paid func() bool, format string, args ...any) *Debt {
+	d := &Debt{Promise: p, At: l.at, paid: paid, what: phrase{format, args}}
+	l.Debts, l.open = append(l.Debts, d), append(l.open, d)
+	return d
+}
+
+// oweState opens a debt that is paid by an answer with which differs finds nothing wrong.
+func (l *Ledger) oweState(p Promise, read master.Call_Type, differs func(*master.Response) string) *Debt {
+	d := l.owe(p, func() bool { return false }, "%v was not answered", read)
+	d.Read, d.differs = read, differs
+	d.blocked = func() bool { return l.master.down }
+	return d
+}
+
+func (d *Debt) unless(blocked func() bool) *Debt {
+	if earlier := d.blocked; earlier != nil {
+		d.blocked = func() bool { return earlier() || blocked() }
+	} else {
+		d.blocked = blocked
+	}
+	return d
+}
+
+// Due lists the debts that the cluster should pay now. Offers are not among them: see [Ledger.Shortfalls].
+func (l *Ledger) Due() []*Debt {
+	var due []*Debt
+	for _, d := range l.open {
+		if d.PaidAt == 0 && !d.paid() && (d.blocked == nil || !d.blocked()) {
+			due = append(due, d)
+		}
+	}
+	return due
+}
+
+func (l *Ledger) closePaidDebts() {
+	l.open = slices.DeleteFunc(l.open, func(d *Debt) bool {
+		if d.PaidAt == 0 && d.paid() {
+			d.PaidAt = l.at
+		}
+		return d.PaidAt != 0
+	})
+}
+
+func (l *Ledger) payFromState(read master.Call_Type, response *master.Response) {
+	for _, d := range l.open {
+		if d.Read != read || d.PaidAt != 0 || d.blocked() {
+			continue
+		}
+		if problem := d.differs(response); problem == "" {
+			d.PaidAt = l.at
+		} else {
+			d.what = phrase{"%s", []any{problem}}
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mesoscheck/mesoscheck/properties/resources"
+)
+
+// A Contest is an offer that a framework in another role would also have taken.
+// Shares are weighted dominant shares of the roles, without that offer.
+type Contest struct {
+	Offer             *Offer
+	Share, RivalShare float64
+	RivalRole         string // the one with the lowest share
+}
+
+// contest looks for a contest where all shares are known: one DECLINE, then one offer, and nothing else in play.
+func (l *Ledger) contest() *Contest {
+	calls := l.step().calls
+	if !l.Start.Stepped || len(l.quotas) > 0 || len(l.fresh) != 1 || len(calls) != 1 || calls[0].Call.GetDecline() == nil || !l.sharesKnown() {
+		return nil
+	}
+	o := l.fresh[0]
+	if o.Raced || o.Resources.Any(reserved) {
+		return nil
+	}
+	var best *Contest
+	for f, role := range l.claimants {
+		if topRole(role) == topRole(o.Role) || !l.owed(f, role, o.Agent, o.Resources).Equal(o.Resources) {
+			continue
+		}
+		if share := l.share(topRole(role), o); best == nil || share < best.RivalShare {
+			best = &Contest{o, l.share(topRole(o.Role), o), share, topRole(role)}
+		}
+	}
+	return best
+}
+
+func (l *Ledger) sharesKnown() bool {
+	for _, a := range l.Agents {
+		if a.Link != Connected || a.Total.Any(shared) {
+			return false
+		}
+		for h := range a.holdings {
+			if !h.sure {
+				return false
+			}
+		}
+	}
+	// Something that ended during the step may have been counted or not.
+	return !slices.ContainsFunc(l.Executors, func(e *Executor) bool { return e.FailureAt > l.settledAt }) &&
+		!slices.ContainsFunc(l.Tasks, func(t *Task) bool { return t.Final != nil && t.Final.At > l.settledAt })
+}
+
+func (l *Ledger) share(role string, without *Offer) float64 {
+	var has resources.Set
+	for _, a := range l.Agents {
+		for h := range a.holdings {
+			if topRole(h.role) == role && h.owner != any(without) {
+				has = has.Plus(h.resources)
+			}
+		}
+	}
+	var dominant float64
+	for _, item := range has {
+		if total := l.capacity(item.Name); total > 0 {
+			dominant = max(dominant, float64(has.Quantity(item.Name))/float64(total))
+		}
+	}
+	return dominant / cmp.Or(l.weights[role], 1)
+}

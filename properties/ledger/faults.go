@@ -1,0 +1,296 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
+)
+
+// pingAllowance is how long a cluster with short pings may take to notice silence.
+const pingAllowance = 10 * time.Second
+
+// A Crash is the end of a daemon that nothing in the history called for.
+type Crash struct {
+	At     int
+	Daemon string
+	history.Exit
+}
+
+func (l *Ledger) exited(name string, exit history.Exit) {
+	const signalled = 128
+	if d := l.daemon(name); d == nil || !d.Agent.dismissed || exit.Status >= signalled {
+		l.Crashes = append(l.Crashes, Crash{l.at, name, exit})
+	}
+}
+
+func (l *Ledger) fault(r *history.Record) {
+	kind := r.Fault.Kind
+	if kind == history.ExecutorExit {
+		if e := l.executorNamed(r.Who, r.Executor); e != nil {
+			e.Told = &r.Fault.Status
+			l.endExecutor(e, "it has exited")
+		}
+		return
+	}
+	if l.FirstFault == 0 {
+		l.FirstFault = l.at
+	}
+	if d := l.daemon(r.Who); d != nil {
+		l.agentFault(d, kind)
+	} else {
+		l.masterFault(kind)
+	}
+}
+
+func (l *Ledger) agentFault(d *Daemon, kind history.FaultKind) {
+	a := d.Agent
+	switch kind {
+	case history.Kill, history.Reboot:
+		d.Outage, d.rebooted = Killed, d.rebooted || kind == history.Reboot
+		l.agentDied(a)
+	case history.Pause:
+		d.Outage = Paused
+		l.agentSilent(a)
+	case history.Partition:
+		d.Outage = Partitioned
+		l.agentSilent(a)
+	case history.Shutdown:
+		l.dismiss(a, ShutdownRemovesAgent, "its agent has shut down")
+	case history.Wipe:
+		d.Outage, d.rebooted, d.grown = Wiped, false, false
+	case history.Grow:
+		d.grown = true
+	case history.Restart, history.Resume, history.Rejoin:
+		if d.Outage == Wiped {
+			l.agentJoins(d)
+		} else {
+			l.agentReturns(a)
+		}
+		d.Outage = ""
+	}
+}
+
+func (l *Ledger) setLink(a *Agent, link Link) {
+	a.Link, a.linkAt = link, l.at
+	l.step().rescind = max(l.step().rescind, Rescinded)
+}
+
+func (l *Ledger) agentDied(a *Agent) {
+	for _, t := range a.Tasks {
+		if !t.Framework.Info.GetCheckpoint() {
+			t.Ending = true
+			l.releaseTask(t, TaskEnded)
+			if a.Link == Connected {
+				l.oweNotice(OutageEndsTasks, t, "its agent died and its framework does not checkpoint")
+			}
+		}
+	}
+	for _, e := range a.Executors {
+		if !e.Framework.Info.GetCheckpoint() {
+			l.releaseExecutor(e, TaskEnded)
+		}
+	}
+	if l.Start.ShortPings || a.Link != Connected {
+		l.agentSilent(a)
+		return
+	}
+	for _, o := range a.Held {
+		l.oweRescind(OutageRescinds, o, "the agent has disconnected")
+	}
+	l.setLink(a, Away)
+	l.oweState(OutageRescinds, master.Call_GET_AGENTS, func(r *master.Response) string {
+		if listedAgent(r.GetAgents, a.ID).GetActive() {
+			return fmt.Sprintf("%v has died, but is still listed as active", a)
+		}
+		return ""
+	})
+}
+
+// agentSilent follows an agent that stops answering pings.
+func (l *Ledger) agentSilent(a *Agent) {
+	if a.Link != Connected || l.master.down {
+		return
+	}
+	l.oweRemoval(a, UnreachableReported, "its agent is unreachable", pingAllowance)
+	l.setLink(a, Unreachable)
+}
+
+// oweRemoval asks that every framework hear of an agent's removal, and of what it lost there.
+func (l *Ledger) oweRemoval(a *Agent, p Promise, why string, timer time.Duration) {
+	first, since := len(l.open), l.at
+	for _, o := range a.Held {
+		l.oweRescind(p, o, why)
+	}
+	for _, t := range a.Tasks {
+		if t.Live() {
+			l.oweNotice(p, t, why)
+		}
+	}
+	for _, f := range l.Frameworks {
+		if f.Connected() {
+			l.owe(p, func() bool { return f.lostAgents[a.ID] > since || f.offline() }, "%v got no FAILURE for %v", f, a)
+		}
+	}
+	l.oweState(p, master.Call_GET_AGENTS, func(r *master.Response) string {
+		if listedAgent(r.GetAgents, a.ID) != nil {
+			return fmt.Sprintf("%v is still listed as registered", a)
+		}
+		return ""
+	})
+	for _, d := range l.open[first:] {
+		d.Timer = timer
+	}
+}
+
+// oweNotice asks that a connected framework hear from the master that a task is no longer running.
+func (l *Ledger) oweNotice(p Promise, t *Task, why string) {
+	since, s := l.at, t.Framework.Stream
+	if s == nil || t.Final != nil {
+		return
+	}
+	l.owe(p, func() bool {
+		return slices.ContainsFunc(t.Updates, func(u *Update) bool {
+			return u.At > since && (Terminal(u.State) || u.State == mesos.TASK_UNREACHABLE)
+		})
+	}, "%v got no update, though %s", t, why).unless(func() bool { return !s.Live() })
+}
+
+// agentLost follows a FAILURE event that names no executor.
+func (l *Ledger) agentLost(f *Framework, id string) {
+	f.lostAgents[id] = l.at
+	if a := l.agent(id); a != nil && a.Link < Away && l.Start.ShortPings {
+		l.stop(a.Name + " missed its pings; the machine may be overloaded")
+	}
+}
+
+func (l *Ledger) agentJoins(d *Daemon) {
+	d.joining = true
+	old := d.Agent
+	l.oweState(AgentJoins, master.Call_GET_AGENTS, func(r *master.Response) string {
+		for _, listed := range r.GetGetAgents().GetAgents() {
+			if listed.Active && listed.AgentInfo.Hostname == d.Name && l.agentOn(listed.AgentInfo.GetID().GetValue(), d.Name) != old {
+				return ""
+			}
+		}
+		return d.Name + " was started anew, but is not listed as active under a new id"
+	}).Timer = pingAllowance
+}
+
+func (l *Ledger) agentReturns(a *Agent) {
+	if a.Link == Removed {
+		return
+	}
+	wasUnreachable, since := a.Link == Unreachable, l.at
+	l.setLink(a, Returning)
+	if a.grown {
+		a.Total, a.grown = a.Total.Plus(resources.Of(resources.Scalar("cpus", 1))), false
+	}
+	a.slack = a.Total
+	for _, f := range l.Frameworks {
+		f.doubtFilters(func(k filterKey) bool { return k.agent == a })
+	}
+	for _, e := range a.Executors {
+		e.Ending = e.Ending || a.rebooted
+	}
+	for _, t := range a.Tasks {
+		if a.Outage == Killed && !a.rebooted && t.Live() {
+			t.RecoveredAt = l.at
+		}
+		switch {
+		case a.rebooted && t.Live():
+			l.oweEnd(RebootEndsTasks, t, "its host has rebooted")
+		case wasUnreachable && t.Live() && t.Ran && t.Framework.Connected() && t.Pending() == nil:
+			l.owe(ReturnReported, func() bool {
+				return t.Ending || t.Updates[len(t.Updates)-1].At > since && t.State() == mesos.TASK_RUNNING
+			},
+				"%v was not reported as running again, though its agent has returned", t).unless(t.silenced)
+		}
+	}
+	a.rebooted = false
+	l.oweState(AgentRecovers, master.Call_GET_AGENTS, func(*master.Response) string {
+		if a.Link == Returning {
+			return fmt.Sprintf("%v is running again, but has not registered under its old id", a)
+		}
+		return ""
+	}).Timer = pingAllowance
+	l.oweTotal(ResourcesSurvive, a)
+	l.allowRetries()
+}
+
+// noticeReturns sees in the master's list which returning agents have registered again.
+func (l *Ledger) noticeReturns(list *master.Response_GetAgents) {
+	for _, a := range l.Agents {
+		listed := listedAgent(list, a.ID)
+		if listed == nil {
+			continue
+		}
+		registered := listed.GetReregisteredTime().GetNanoseconds()
+		if a.Link == Returning && (listed.Active || listed.GetDeactivated() && registered != a.registered) {
+			a.Link, a.recovering = Connected, false
+			free, _ := a.free()
+			l.release(a, free, AgentReturned)
+		}
+		if a.Link != Returning {
+			a.registered = registered
+		}
+	}
+}
+
+type masterState struct {
+	down        bool
+	restartedAt int
+}
+
+// awaitsAgents reports whether some agent has not been heard from since the master restarted.
+func (l *Ledger) awaitsAgents() bool {
+	return slices.ContainsFunc(l.Agents, func(a *Agent) bool { return a.recovering && a.Link != Removed })
+}
+
+func (l *Ledger) masterFault(kind history.FaultKind) {
+	if l.master.down = kind == history.Kill; l.master.down {
+		l.masterDied()
+		return
+	}
+	l.master.restartedAt = l.at
+	for _, a := range l.Agents {
+		if a.recovering && a.Outage == "" {
+			l.agentReturns(a)
+		}
+	}
+	l.oweModes(RegistrySurvives)
+	l.oweQuotasAndWeights(RegistrySurvives)
+	l.oweState(RegistrySurvives, master.Call_GET_AGENTS, func(r *master.Response) string {
+		for _, a := range l.Agents {
+			if a.Link == Connected && listedAgent(r.GetAgents, a.ID).GetDeactivated() != (a.Deactivated != 0) {
+				return fmt.Sprintf("the new master is wrong about whether %v is deactivated", a)
+			}
+		}
+		return ""
+	}).unless(func() bool { return slices.ContainsFunc(l.Agents, func(a *Agent) bool { return a.Link == Returning }) })
+	l.oweState(TasksSurviveMaster, master.Call_GET_STATE, func(r *master.Response) string { return l.tasksDiffer(r.GetGetState()) }).
+		unless(func() bool { return slices.ContainsFunc(l.Agents, func(a *Agent) bool { return a.Link == Returning }) })
+}
+
+func (l *Ledger) masterDied() {
+	l.watcher = nil
+	for _, f := range l.Frameworks {
+		for _, o := range f.Held() {
+			l.endOffer(o, OldMaster, AgentReturned)
+		}
+		l.dropSubscription(f, AgentReturned)
+		f.forgotten = true
+		clear(f.filters)
+	}
+	for _, a := range l.Agents {
+		if a.Link < Unreachable {
+			l.setLink(a, Away)
+			a.recovering, a.registered = true, -1
+		}
+	}
+}

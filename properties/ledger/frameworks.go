@@ -1,0 +1,255 @@
+package ledger
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
+)
+
+// The flaws of a FrameworkInfo.
+const (
+	BadRole         Flaw = "bad-role"
+	DuplicateRole   Flaw = "duplicate-role"
+	RolesMismatch   Flaw = "roles-without-multi-role"
+	StraySuppressed Flaw = "stray-suppressed-role"
+	HugeFailover    Flaw = "huge-failover-timeout"
+	BadConstraints  Flaw = "bad-constraints"
+	IDsDiffer       Flaw = "ids-differ"
+	RemovedID       Flaw = "removed-id"
+	OtherPrincipal  Flaw = "other-principal"
+	OtherUser       Flaw = "other-user"
+	OtherCheckpoint Flaw = "other-checkpoint"
+)
+
+// ShortFailover is the longest failover timeout that a disconnect waits out.
+const ShortFailover = 2 * time.Second
+
+// A Framework is the account of one framework id.
+type Framework struct {
+	Name, ID    string
+	Info        mesos.FrameworkInfo
+	Roles       []string
+	Constraints history.Constraints
+	Stream      *Stream // nil unless it is connected
+	Streams     []*Stream
+	Removed     bool
+	Offers      []*Offer // every offer that it was made
+	Inverse     []*InverseOffer
+	Tasks       []*Task
+	Executors   []*Executor
+	Operations  []*Operation
+	// Unacknowledged are the updates that it has received and still has to acknowledge.
+	Unacknowledged []*Update
+
+	infoAt     int
+	removedAt  int
+	forgotten  bool // the master has restarted since it last subscribed
+	suppressed map[string]restriction
+	filters    map[filterKey][]*filter
+	tasks      map[string]*Task // the latest valid launch of each id
+	refusals   map[string][]*Task
+	uuids      map[string]*Update
+	answers    map[string]*Update // the latest reconciliation of each task id
+	lostAgents map[string]int     // when FAILURE last named each agent
+	opAnswers  map[string]operationAnswer
+	inverseAt  map[*Agent]int // when each agent last sent it an inverse offer
+}
+
+func (f *Framework) String() string { return f.Name }
+
+// Connected reports whether the framework has a live subscription.
+func (f *Framework) Connected() bool { return f.Stream != nil }
+
+func (f *Framework) offline() bool { return f.Stream == nil }
+
+// Can reports whether the framework has a capability.
+func (f *Framework) Can(c mesos.FrameworkInfo_Capability_Type) bool { return capable(&f.Info, c) }
+
+// Suppressed lists the roles that it may have suppressed.
+func (f *Framework) Suppressed() []string {
+	return slices.DeleteFunc(slices.Clone(f.Roles), func(role string) bool { return f.suppressed[role].since == 0 })
+}
+
+func capable(info *mesos.FrameworkInfo, c mesos.FrameworkInfo_Capability_Type) bool {
+	return slices.ContainsFunc(info.Capabilities, func(has mesos.FrameworkInfo_Capability) bool { return has.Type == c })
+}
+
+func rolesOf(info *mesos.FrameworkInfo) []string {
+	if capable(info, mesos.FrameworkInfo_Capability_MULTI_ROLE) {
+		return info.Roles
+	}
+	return []string{info.GetRole()} //nolint:staticcheck // old frameworks still use it
+}
+
+func validRole(role string) bool {
+	return role == "*" || !slices.ContainsFunc(strings.Split(role, "/"), func(part string) bool {
+		return part == "" || part == "." || part == ".." || part == "*" || part[0] == '-' || strings.ContainsAny(part, " \t\n\r\v\f\b\x7f")
+	})
+}
+
+func infoFlaw(info *mesos.FrameworkInfo, suppressed []string, constraints history.Constraints) Flaw {
+	roles := rolesOf(info)
+	switch {
+	case len(info.Roles) > 0 && !capable(info, mesos.FrameworkInfo_Capability_MULTI_ROLE):
+		return RolesMismatch
+	case slices.ContainsFunc(roles, func(role string) bool { return !validRole(role) }):
+		return BadRole
+	case len(slices.Compact(slices.Sorted(slices.Values(roles)))) < len(roles):
+		return DuplicateRole
+	case !containsAll(roles, suppressed):
+		return StraySuppressed
+	case info.GetFailoverTimeout() > 1e10: // more nanoseconds than 64 bits hold
+		return HugeFailover
+	}
+	for _, groups := range constraints {
+		for _, c := range slices.Concat(groups...) {
+			if _, err := regexp.Compile(c.Value); err != nil && strings.HasSuffix(c.Test, "matches") {
+				return BadConstraints
+			}
+		}
+	}
+	return ""
+}
+
+func containsAll(list, items []string) bool {
+	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(list, item) })
+}
+
+func (l *Ledger) frameworkByID(id string) *Framework {
+	for _, f := range l.Frameworks {
+		if f.ID == id && id != "" {
+			return f
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) subscribed(s *Stream, e *scheduler.Event_Subscribed) {
+	s.SubscribedAt, s.GivenID, s.Heartbeat = l.at, e.GetFrameworkID().GetValue(), seconds(e.GetHeartbeatIntervalSeconds())
+	call, f := s.Call.Subscribe, s.Claimed
+	if f == nil {
+		s.IDTaken = l.frameworkByID(s.GivenID) != nil
+		f = &Framework{
+			Name: s.Who, ID: s.GivenID, Info: *call.FrameworkInfo,
+			suppressed: map[string]restriction{}, filters: map[filterKey][]*filter{},
+			tasks: map[string]*Task{}, refusals: map[string][]*Task{}, uuids: map[string]*Update{},
+			answers: map[string]*Update{}, lostAgents: map[string]int{}, opAnswers: map[string]operationAnswer{},
+			inverseAt: map[*Agent]int{},
+		}
+		l.Frameworks = append(l.Frameworks, f)
+	}
+	if old := f.Stream; old != nil {
+		l.owe(OldStreamEvicted, func() bool { return old.Error != nil && old.EndedAt != 0 },
+			"the stream that %v had before the takeover did not get an ERROR and end", f)
+		l.dropSubscription(f, Reconnected)
+	}
+	s.Framework, f.Stream, f.Streams, f.Removed, f.forgotten = f, s, append(f.Streams, s), false, false
+	l.setInfo(f, *call.FrameworkInfo, call.SuppressedRoles, s.constraints)
+	l.allowRetries()
+}
+
+// setInfo takes over what a SUBSCRIBE or an UPDATE_FRAMEWORK may change.
+func (l *Ledger) setInfo(f *Framework, info mesos.FrameworkInfo, suppressed []string, constraints history.Constraints) {
+	info.User, info.Checkpoint = f.Info.User, f.Info.Checkpoint
+	f.Info, f.Roles, f.Constraints, f.infoAt = info, rolesOf(&info), constraints, l.at
+	for role := range f.suppressed {
+		if !slices.Contains(suppressed, role) {
+			delete(f.suppressed, role)
+			f.doubtFilters(func(k filterKey) bool { return k.role == role })
+			l.unblock(Unsuppressed, f, role)
+		}
+	}
+	f.doubtFilters(func(k filterKey) bool { return !slices.Contains(f.Roles, k.role) })
+	for _, role := range suppressed {
+		f.suppress(role, restriction{l.at, true})
+	}
+}
+
+func (l *Ledger) updateFramework(x *Exchange, f *Framework, constraints history.Constraints) {
+	call := x.Call.UpdateFramework
+	info := &call.FrameworkInfo
+	flaw := infoFlaw(info, call.SuppressedRoles, constraints)
+	switch {
+	case info.GetID().GetValue() != f.ID:
+		flaw = IDsDiffer
+	case info.GetPrincipal() != f.Info.GetPrincipal():
+		flaw = OtherPrincipal
+	case info.User != f.Info.User:
+		flaw = OtherUser
+	case info.GetCheckpoint() != f.Info.GetCheckpoint():
+		flaw = OtherCheckpoint
+	}
+	if !l.rule(x, FrameworkUpdates, flaw) {
+		return
+	}
+	l.setInfo(f, *info, call.SuppressedRoles, constraints)
+	for _, o := range f.Held() {
+		if !slices.Contains(f.Roles, o.Role) {
+			l.step().rescind = Rescinded
+			l.oweRescind(DroppedRoleRescinded, o, "its role was dropped")
+		}
+	}
+}
+
+// dropSubscription voids what belongs to a framework's current stream.
+func (l *Ledger) dropSubscription(f *Framework, cause Cause) {
+	for _, o := range f.Held() {
+		l.endOffer(o, Stale, cause)
+	}
+	for _, t := range f.Tasks {
+		t.Orphaned = t.Orphaned || t.Live()
+	}
+	f.doubtFilters(func(filterKey) bool { return true })
+	f.Stream, f.Inverse = nil, nil
+}
+
+func (l *Ledger) disconnect(f *Framework) {
+	l.dropSubscription(f, Reconnected)
+	timeout := seconds(f.Info.GetFailoverTimeout())
+	if timeout > ShortFailover {
+		l.oweState(DisconnectNoticed, master.Call_GET_FRAMEWORKS, func(r *master.Response) string {
+			switch listed := listedFramework(r.GetFrameworks, f.ID); {
+			case listed == nil:
+				return fmt.Sprintf("%v was removed long before its failover timeout of %v", f, timeout)
+			case listed.Connected:
+				return fmt.Sprintf("%v closed its stream, but is still listed as connected", f)
+			}
+			return ""
+		})
+		return
+	}
+	l.removeFramework(f)
+	l.oweState(FailoverEnforced, master.Call_GET_FRAMEWORKS, func(r *master.Response) string {
+		if listedFramework(r.GetFrameworks, f.ID) != nil {
+			return fmt.Sprintf("%v is still listed after its failover timeout of %v", f, timeout)
+		}
+		return ""
+	}).Timer = timeout
+}
+
+func (l *Ledger) teardown(f *Framework) {
+	if s := f.Stream; s != nil {
+		l.owe(TeardownEndsStream, func() bool { return s.EndedAt != 0 }, "%v was torn down, but its stream is still open", f)
+	}
+	l.dropSubscription(f, TornDown)
+	l.removeFramework(f)
+}
+
+func (l *Ledger) removeFramework(f *Framework) {
+	f.Removed, f.removedAt, f.Unacknowledged = true, l.at, nil
+	for _, t := range f.Tasks {
+		t.Ending = true
+		l.releaseTask(t, TornDown)
+	}
+	for _, e := range f.Executors {
+		l.releaseExecutor(e, TornDown)
+	}
+}

@@ -1,0 +1,211 @@
+// Package ledger follows a history and keeps its own account of the cluster:
+// what each agent has, who holds it, and what the cluster still owes.
+//
+// It states facts and passes no verdicts. Each fact has an At: the index of
+// the record that it comes from. The driver runs a ledger live to know what to
+// wait for, and properties read the same ledger afterwards.
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
+)
+
+// A Ledger is all that follows from the records applied so far. Every list is in order of appearance.
+type Ledger struct {
+	Start   history.Start
+	History history.History
+
+	Steps       []*Step
+	Exchanges   []*Exchange
+	Rulings     []Ruling
+	Streams     []*Stream
+	Frameworks  []*Framework
+	Agents      []*Agent
+	Offers      []*Offer
+	Rescinds    []Rescind
+	Accepts     []*Accept
+	Tasks       []*Task
+	Executors   []*Executor
+	Operations  []*Operation
+	Updates     []*Update
+	Messages    []*Message
+	Questions   []*Question
+	Inquiries   []*Inquiry
+	Schedules   []*ScheduleUpdate
+	Releases    []*Release
+	Debts       []*Debt
+	Settles     []*Settle
+	Crashes     []Crash
+	Withholding map[Bar][]int // the settles at which each bar kept free resources from a framework
+
+	// Problem says why the ledger stopped following the history, at ProblemAt.
+	// It blames the machine or the harness, not the cluster.
+	Problem   string
+	ProblemAt int
+	Ended     bool
+	// FirstFault is the first record that disturbed a daemon, or 0.
+	FirstFault int
+
+	at        int
+	now       time.Duration
+	settledAt int
+	open      []*Debt
+	fresh     []*Offer // made since the last settle
+	minimums  []resources.Set
+	streams   map[int]*Stream
+	offers    map[string]*Offer
+	machines  map[string]*machine
+	quotas    map[string]*quota
+	quotasAt  int
+	weights   map[string]float64
+	watcher   *watcher
+	master    masterState
+}
+
+// A Step is a step of the case or of its audit.
+type Step struct {
+	At int
+	history.Step
+
+	calls   []*Exchange // without acknowledgements
+	unblock Cause       // what in this step made frameworks eligible for more
+	rescind Cause       // what in this step may rescind offers
+}
+
+// New returns a ledger that has seen nothing.
+func New() *Ledger {
+	return &Ledger{
+		Steps:       []*Step{{}},
+		Withholding: map[Bar][]int{},
+		streams:     map[int]*Stream{},
+		offers:      map[string]*Offer{},
+		machines:    map[string]*machine{},
+		quotas:      map[string]*quota{},
+		weights:     map[string]float64{},
+	}
+}
+
+// Of returns the ledger of a whole history.
+func Of(h history.History) *Ledger {
+	l := New()
+	l.History = make(history.History, 0, len(h))
+	for i := range h {
+		l.Apply(h[i])
+	}
+	return l
+}
+
+// Apply appends a record to the history and follows it.
+func (l *Ledger) Apply(r history.Record) {
+	l.at, l.now = len(l.History), r.At
+	l.History = append(l.History, r)
+	switch {
+	case r.Exit != nil:
+		l.exited(r.Who, *r.Exit)
+	case r.End != nil:
+		l.Ended = true
+		l.stop(r.End.Problem)
+	case l.Problem == "":
+		l.follow(&r)
+	}
+}
+
+func (l *Ledger) follow(r *history.Record) {
+	switch {
+	case r.Start != nil:
+		l.start(*r.Start)
+	case r.Step != nil:
+		l.beginStep(*r.Step)
+	case r.Settle != nil:
+		l.settle(*r.Settle)
+	case r.ExecutorCall != nil:
+		l.executorCall(r)
+	case r.HTTP != nil && r.HTTP.Status == 0:
+		l.stop("a call got no reply: " + r.HTTP.ReplyText)
+	case r.OperatorCall != nil:
+		l.operatorCall(r)
+	case r.HTTP != nil:
+		l.schedulerCall(r)
+	case r.Event != nil:
+		l.event(r)
+	case r.OperatorEvent != nil && l.watcher != nil:
+		l.watcher.see(r.OperatorEvent)
+	case r.ExecutorEvent != nil:
+		l.executorEvent(r)
+	case r.Closed != nil:
+		l.closed(r)
+	case r.Fault != nil:
+		l.fault(r)
+	}
+}
+
+func (l *Ledger) start(s history.Start) {
+	l.Start = s
+	l.minimums = parseMinimums(s.MinAllocatable)
+	for _, agent := range s.Agents {
+		total, _ := resources.FromProto(agent.Resources)
+		l.addAgent(&Daemon{Name: agent.Name, IP: agent.IP, resources: total, attributes: agent.Attributes}, agent.ID)
+	}
+}
+
+func (l *Ledger) beginStep(s history.Step) {
+	l.Steps = append(l.Steps, &Step{At: l.at, Step: s})
+	switch s.Label {
+	case AwaitHeartbeat:
+		l.awaitHeartbeats()
+	case AwaitRetry:
+		l.awaitRetries()
+	case AwaitFilters:
+		l.awaitFilters()
+	case AwaitOfferTimeout:
+		l.awaitOfferTimeouts()
+	case CompareState:
+		l.compareState()
+	}
+}
+
+// The labels of steps that send nothing, and say what to wait for instead.
+const (
+	AwaitHeartbeat    = "await-heartbeat"
+	AwaitRetry        = "await-retry"
+	AwaitFilters      = "await-filters"
+	AwaitOfferTimeout = "await-offer-timeout"
+	CompareState      = "compare-state"
+)
+
+func (l *Ledger) stop(problem string) {
+	if l.Problem == "" && problem != "" {
+		l.Problem, l.ProblemAt = problem, l.at
+	}
+}
+
+func (l *Ledger) step() *Step { return l.Steps[len(l.Steps)-1] }
+
+// StepAt returns the step that a record belongs to.
+func (l *Ledger) StepAt(at int) *Step {
+	next, _ := slices.BinarySearchFunc(l.Steps, at+1, func(s *Step, at int) int { return s.At - at })
+	return l.Steps[max(next-1, 0)]
+}
+
+// Has reports whether the cluster has a feature.
+func (l *Ledger) Has(f history.Feature) bool { return slices.Contains(l.Start.Features, f) }
+
+// phrase is text that is formatted only if someone reads it.
+type phrase struct {
+	format string
+	args   []any
+}
+
+func (p phrase) String() string { return fmt.Sprintf(p.format, p.args...) }
+
+func remove[T comparable](list []T, item T) []T {
+	if i := slices.Index(list, item); i >= 0 {
+		return slices.Concat(list[:i], list[i+1:]) // a copy, since callers may be ranging over list
+	}
+	return list
+}

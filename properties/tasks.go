@@ -1,0 +1,196 @@
+package properties
+
+import (
+	"bytes"
+	"slices"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+const reasonsDoc = "task-state-reasons.md, "
+
+var taskProperties = []Property{{
+	ID:        "tasks.ports-exclusive",
+	Guarantee: "A group in which two tasks take the same port is refused.",
+	Source:    Suite,
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(t *ledger.Task) bool { return flawOf(t) == ledger.SamePort }) {
+			refusedWith(c, t, ledger.SamePort, mesos.TASK_ERROR)
+		}
+	},
+}, {
+	ID:        "tasks.group-atomic",
+	Guarantee: "If one task of a group is invalid, or the group does not fit, every member gets TASK_ERROR.",
+	Source:    "nested-container-and-task-group.md, Task Groups",
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(t *ledger.Task) bool { return invalid(t) && t.Group != nil && flawOf(t) != ledger.SamePort }) {
+			refusedWith(c, t, flawOf(t), mesos.TASK_ERROR)
+		}
+	},
+}, {
+	ID:        "tasks.invalid-refused",
+	Guarantee: "An invalid task gets TASK_ERROR and does not start.",
+	Source:    reasonsDoc + "TASK_ERROR",
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(t *ledger.Task) bool { return invalid(t) && t.Group == nil }) {
+			refusedWith(c, t, t.Flaw, mesos.TASK_ERROR)
+		}
+	},
+}, {
+	ID:        "tasks.valid-launch-runs",
+	Guarantee: "A valid task on valid offers reaches TASK_RUNNING, and runs until something ends it.",
+	Source:    schedulerAPI + "ACCEPT",
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(t *ledger.Task) bool { return t.Flaw == "" }) {
+			switch end := t.Final; {
+			case end != nil && hasReason(end, mesos.REASON_INVALID_OFFERS): // offers.held-stay-valid
+			case end != nil && (end.Unasked || end.State == mesos.TASK_ERROR):
+				c.Violation(end.At, "ended-"+end.State.String(), "%v got %v for no reason: %q", t, end.State, end.Status.GetMessage())
+			default:
+				c.Paid(t.Answer, "not-running")
+			}
+		}
+	},
+}, {
+	ID:        "tasks.updates-ordered",
+	Guarantee: "Each update that an executor sends reaches the scheduler, in order and unchanged.",
+	Source:    "app-framework-development-guide.md, and " + schedulerAPI + "UPDATE",
+	Check: func(c *Checker) {
+		c.Kept(ledger.UpdateForwarded, "lost")
+		for _, t := range c.Tasks {
+			next := 0
+			for u := range where(t.Updates, func(u *ledger.Update) bool { return u.Repeats == nil }) {
+				if i := slices.IndexFunc(t.Reported, func(r ledger.Report) bool { return r.UUID == string(u.Status.UUID) }); i >= 0 {
+					c.Require(i == next && u.State == t.Reported[i].State, u.At, "out-of-order",
+						"update %d of %v (%v) arrived as %v when update %d was due", i+1, t, t.Reported[i].State, u.State, next+1)
+					next++
+				}
+			}
+		}
+	},
+}, {
+	ID:        "tasks.state-machine",
+	Guarantee: "A task has one terminal state, and no update follows it.",
+	Source:    "mesos.proto, TaskState",
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(t *ledger.Task) bool { return t.Final != nil && len(t.Final.Status.UUID) > 0 && c.FirstFault == 0 }) {
+			c.Exercised(t.Final.At)
+			for u := range where(t.Updates, func(u *ledger.Update) bool { return u.At > t.Final.At && u.Repeats == nil && len(u.Status.UUID) > 0 }) {
+				c.Violation(u.At, "after-terminal", "%v got %v after %v", t, u.State, t.Final.State)
+			}
+		}
+	},
+}, {
+	ID:        "tasks.updates-retried",
+	Guarantee: "An update is sent again until it is acknowledged.",
+	Source:    schedulerAPI + "ACKNOWLEDGE",
+	Check:     func(c *Checker) { c.Kept(ledger.UpdateRetried, "not-retried") },
+}, {
+	ID:        "tasks.acknowledged-not-resent",
+	Guarantee: "An update that was acknowledged before its task's next one arrived is not sent again.",
+	Source:    Observed,
+	Benign:    true,
+	Check: func(c *Checker) {
+		for t := range where(c.Tasks, func(*ledger.Task) bool { return c.FirstFault == 0 }) {
+			var latest *ledger.Update
+			for _, u := range t.Updates {
+				switch {
+				case u.Repeats != nil:
+					c.Require(u.Repeats == latest, u.At, "resent", "the %v of %v came again after it was acknowledged", u.State, t)
+				case len(u.Status.UUID) == 0:
+				case latest != nil:
+					c.Exercised(u.At)
+					fallthrough
+				default:
+					latest = u
+				}
+			}
+		}
+	},
+}, {
+	ID:        "tasks.kill-delivered",
+	Guarantee: "KILL ends the task, and every other task of its group.",
+	Source:    schedulerAPI + "KILL",
+	Check:     func(c *Checker) { c.Kept(ledger.KillEndsTask, "not-killed") },
+}, {
+	ID:        "tasks.executor-exit-reported",
+	Guarantee: "When an executor exits or is shut down, the framework gets FAILURE with its status, and a terminal update for each of its tasks.",
+	Source:    schedulerAPI + "SHUTDOWN and FAILURE",
+	Needs:     needs(history.PlayedExecutor),
+	Check: func(c *Checker) {
+		c.Kept(ledger.ExecutorExitReported, "not-reported")
+		for e := range where(c.Executors, func(e *ledger.Executor) bool { return e.Told != nil && e.Failure != nil && c.FirstFault == 0 }) {
+			const exitStatusShift = 8 // FAILURE carries the status of wait(2)
+			c.Require(int(e.Failure.GetStatus()) == *e.Told<<exitStatusShift, e.FailureAt, "wrong-status",
+				"%v exited with %d, but FAILURE has the wait status %d", e, *e.Told, e.Failure.GetStatus())
+		}
+	},
+}, {
+	ID:        "tasks.messages-intact",
+	Guarantee: "On a healthy cluster, messages between a scheduler and its executor arrive, byte for byte.",
+	Source:    Observed,
+	Needs:     needs(history.PlayedExecutor),
+	Check: func(c *Checker) {
+		c.Kept(ledger.MessageDelivered, "lost")
+		for m := range where(c.Messages, func(m *ledger.Message) bool { return m.ReceivedAt != 0 }) {
+			c.Require(bytes.Equal(m.Sent, m.Received), m.ReceivedAt, "changed", "the message %q arrived as %q", m.Sent, m.Received)
+		}
+	},
+}, {
+	ID:        "tasks.reconcile-explicit",
+	Guarantee: "RECONCILE, and KILL of an unknown task, are answered for each task with its latest state.",
+	Source:    "reconciliation.md, How To Reconcile",
+	Check: func(c *Checker) {
+		answered(c, func(q *ledger.Question) bool { return !q.Implicit && !q.AfterFault })
+	},
+}, {
+	ID:        "tasks.reconcile-implicit",
+	Guarantee: "RECONCILE with no tasks is answered with the state of every running task.",
+	Source:    "reconciliation.md, How To Reconcile",
+	Check: func(c *Checker) {
+		answered(c, func(q *ledger.Question) bool { return q.Implicit && !q.AfterFault })
+	},
+}, {
+	ID:        "tasks.states-match-capability",
+	Guarantee: "Only a PARTITION_AWARE framework gets the states that replace TASK_LOST, and it does not get TASK_LOST.",
+	Source:    "mesos.proto, TaskState",
+	Benign:    true,
+	Check: func(c *Checker) {
+		replacements := []mesos.TaskState{mesos.TASK_DROPPED, mesos.TASK_UNREACHABLE, mesos.TASK_GONE, mesos.TASK_GONE_BY_OPERATOR, mesos.TASK_UNKNOWN}
+		for _, u := range c.Updates {
+			if lost := u.State == mesos.TASK_LOST; lost || slices.Contains(replacements, u.State) {
+				c.Require(lost != u.Aware, u.At, u.State.String()+" "+u.Status.GetReason().String(),
+					"%v got %v for %s (%v), but PARTITION_AWARE is %v for it", u.Framework, u.State, u.Status.TaskID.Value, u.Status.GetReason(), u.Aware)
+			}
+		}
+	},
+}}
+
+func invalid(t *ledger.Task) bool { return t.Flaw != "" && t.Flaw != ledger.BadOffers }
+
+// flawOf is a task's own flaw, or that of the member that spoils its group.
+func flawOf(t *ledger.Task) ledger.Flaw {
+	for _, member := range t.Group {
+		if t.Flaw == ledger.BadGroup && member.Flaw != ledger.BadGroup {
+			return member.Flaw
+		}
+	}
+	return t.Flaw
+}
+
+// answered requires that questions about tasks are answered, and truthfully.
+func answered(c *Checker, match func(*ledger.Question) bool) {
+	for q := range where(c.Questions, match) {
+		if !c.Paid(q.Debt, "unanswered") {
+			continue
+		}
+		state := q.Answer.State
+		live := !ledger.Terminal(state) && state != mesos.TASK_UNKNOWN && state != mesos.TASK_UNREACHABLE
+		if q.Settled && state != q.Want || q.Over && live {
+			c.Violation(q.Answer.At, "wrong-state", "%s was reconciled as %v, which is not its state", q.TaskID, state)
+		}
+	}
+}
