@@ -86,7 +86,10 @@ func (r *dockerRuntime) openImage(ctx context.Context, name string, wanted []pro
 	defer cancel()
 	image := &mesosImage{Image: found}
 	if _, image.probe, err = r.startShell(ctx, image.spec()); err != nil {
-		if found.Architecture != r.engine.Architecture {
+		switch {
+		case ctx.Err() != nil:
+			return nil, err
+		case found.Architecture != r.engine.Architecture:
 			return nil, fmt.Errorf("%w\nThe image is for %s and the engine is %s: turn on emulation, or choose another --platform",
 				err, found.Platform(), r.engine.Architecture)
 		}

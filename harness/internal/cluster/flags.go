@@ -20,7 +20,7 @@ type flagSet map[string]string
 type flagSyntax map[string]bool
 
 var (
-	helpLine = regexp.MustCompile(`(?m)^ {1,4}--\S+(?:, +--\S+)?`)
+	helpLine = regexp.MustCompile(`(?m)^ {1,4}--[^\s,]+(?:, +--\S+)?`)
 	helpFlag = regexp.MustCompile(`--(\[no-\])?(\w+)`)
 )
 

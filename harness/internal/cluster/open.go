@@ -54,7 +54,7 @@ func openRuntime(ctx context.Context, spec string, options Options) (runtime, er
 	case kind == "local" && argument != "":
 		return openLocal(ctx, argument, options)
 	case spec == "sim", kind == "sim" && argument != "":
-		return openSimulator(argument)
+		return openSimulator(ctx, argument, options)
 	}
 	return nil, usagef("%q is not a target; use one of:\n%s", spec, targetForms)
 }

@@ -46,7 +46,7 @@ func (c *cluster) start(ctx context.Context) error {
 	err := forEach(c.daemons, func(d *daemon) error {
 		h, err := c.target.runtime.newHost(ctx, d.program)
 		if err != nil {
-			return fmt.Errorf("make room for %s: %w", d.name, err)
+			return fmt.Errorf("prepare %s: %w", d.name, err)
 		}
 		d.host, d.client = h, wire.NewClient(h.site().url(), c.transport)
 		return nil

@@ -63,6 +63,9 @@ func Connect(ctx context.Context) (*Engine, error) {
 	return e, nil
 }
 
+// Client is for looking at the engine directly, as tests do.
+func (e *Engine) Client() *docker.Client { return e.client }
+
 // Close drops idle connections.
 func (e *Engine) Close() { e.client.HTTPClient.CloseIdleConnections() }
 
