@@ -1,0 +1,135 @@
+package doctor
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+)
+
+func TestChoosesByIDAndListsNearNames(t *testing.T) {
+	all := load(t, "hoarded").examine(t, "").Frameworks
+	if len(all) != 4 || all[0].State != starved || all[3].Name != "hoarder" || all[3].State != served {
+		t.Fatalf("got %+v, want three starved frameworks and then the hoarder", all)
+	}
+	if chosen := load(t, "hoarded").examine(t, all[3].ID).Frameworks; len(chosen) != 1 || chosen[0].Name != "hoarder" {
+		t.Errorf("the hoarder's id chose %+v", chosen)
+	}
+	_, err := Examine(t.Context(), "http://master.invalid", load(t, "hoarded"), Options{Framework: "Patinet"})
+	if !errors.Is(err, ErrNoSuchFramework) || !strings.Contains(err.Error(), `lists "patient", `) {
+		t.Errorf("error is %v, want one that lists the patient first", err)
+	}
+}
+
+func TestDoesWithoutWhatItMayNotRead(t *testing.T) {
+	replies := load(t, "leftovers")
+	delete(replies, master.Call_GET_FLAGS)
+	report := replies.examine(t, patientName)
+	scenario{want: leftoversTooSmall}.check(t, report)
+	if !slices.ContainsFunc(report.Unknowns, func(note string) bool { return strings.Contains(note, "GET_FLAGS") }) {
+		t.Errorf("the unknowns do not name GET_FLAGS: %q", report.Unknowns)
+	}
+}
+
+func TestTextFromTheClusterStaysText(t *testing.T) {
+	replies := load(t, "reserved")
+	replies.edit(t, master.Call_GET_AGENTS, func(r *master.Response) { r.GetAgents.Agents[0].AgentInfo.Hostname = "a\x1b[2J\nb\u202e" })
+	var text strings.Builder
+	must(t, replies.examine(t, patientName).WriteText(&text))
+	if !strings.Contains(text.String(), `a\x1b[2J\nb\u202e`) {
+		t.Errorf("the hostname is not escaped in %q", text.String())
+	}
+}
+
+func inRegion(name string) *mesos.DomainInfo {
+	return &mesos.DomainInfo{FaultDomain: &mesos.DomainInfo_FaultDomain{Region: mesos.DomainInfo_FaultDomain_RegionInfo{Name: name}}}
+}
+
+// These need hardware or set-ups that the real clusters lack, so a recorded sample is edited.
+func TestCapabilitiesThatAgentsNeed(t *testing.T) {
+	for capability, change := range map[mesos.FrameworkInfo_Capability_Type]func(*master.Response_GetAgents_Agent){
+		mesos.FrameworkInfo_Capability_GPU_RESOURCES: func(a *master.Response_GetAgents_Agent) {
+			a.TotalResources = append(a.TotalResources, scalar("gpus", 1))
+		},
+		mesos.FrameworkInfo_Capability_REGION_AWARE: func(a *master.Response_GetAgents_Agent) { a.AgentInfo.Domain = inRegion("far") },
+		mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES: func(a *master.Response_GetAgents_Agent) {
+			slack := scalar("cpus", 1)
+			slack.Revocable = &mesos.Resource_RevocableInfo{}
+			a.TotalResources = []mesos.Resource{slack, scalar("mem", 512)}
+		},
+	} {
+		for capable, want := range map[bool]scenario{
+			false: {want: capabilityMissing, says: capability.String()},
+			true:  {want: filtered, inferred: true},
+		} {
+			replies := load(t, "filtered")
+			replies.edit(t, master.Call_GET_MASTER, func(r *master.Response) { r.GetMaster.MasterInfo.Domain = inRegion("home") })
+			replies.edit(t, master.Call_GET_AGENTS, func(r *master.Response) { change(&r.GetAgents.Agents[0]) })
+			replies.edit(t, master.Call_GET_FRAMEWORKS, func(r *master.Response) {
+				for i := range r.GetFrameworks.Frameworks {
+					if info := &r.GetFrameworks.Frameworks[i].FrameworkInfo; capable {
+						info.Capabilities = append(info.Capabilities, mesos.FrameworkInfo_Capability{Type: capability})
+					}
+				}
+			})
+			want.check(t, replies.examine(t, patientName))
+		}
+	}
+}
+
+func TestAdmitsWhenItCannotExplain(t *testing.T) {
+	replies := load(t, "filtered")
+	replies.edit(t, master.Call_GET_METRICS, func(r *master.Response) {
+		r.GetMetrics.Metrics = slices.DeleteFunc(r.GetMetrics.Metrics, func(m mesos.Metric) bool { return strings.HasPrefix(m.Name, "allocator/") })
+	})
+	scenario{want: unexplained, inferred: true, says: "0 allocation runs"}.check(t, replies.examine(t, patientName))
+}
+
+func TestConstraintPredicates(t *testing.T) {
+	info := &mesos.AgentInfo{Hostname: "db-1", Domain: inRegion("home"), Attributes: []mesos.Attribute{
+		{Name: "rack", Type: mesos.TEXT, Text: &mesos.Value_Text{Value: "r1"}},
+		{Name: "rack", Type: mesos.TEXT, Text: &mesos.Value_Text{Value: "r2"}},
+		{Name: "floor", Type: mesos.SCALAR, Scalar: &mesos.Value_Scalar{Value: 3}},
+	}}
+	rack, floor, absent := selector{Attribute: "rack"}, selector{Attribute: "floor"}, selector{Attribute: "ssd"}
+	for i, test := range []struct {
+		selector  selector
+		predicate predicate
+		want      bool
+	}{
+		{rack, predicate{Exists: &struct{}{}}, true},
+		{absent, predicate{Exists: &struct{}{}}, false},
+		{floor, predicate{NotExists: &struct{}{}}, false},
+		{absent, predicate{NotExists: &struct{}{}}, true},
+		{rack, predicate{Equals: &textValue{"r1"}}, true},
+		{rack, predicate{Equals: &textValue{"r2"}}, false},
+		{absent, predicate{Equals: &textValue{""}}, false},
+		{floor, predicate{Equals: &textValue{"9"}}, true},
+		{rack, predicate{NotEquals: &textValue{"r1"}}, false},
+		{absent, predicate{NotEquals: &textValue{"r1"}}, true},
+		{selector{Pseudoattribute: 1}, predicate{Matches: &textValue{"db|web"}}, false},
+		{selector{Pseudoattribute: 1}, predicate{Matches: &textValue{`db-\d`}}, true},
+		{selector{Pseudoattribute: 2}, predicate{NotMatches: &textValue{"ho.*"}}, false},
+		{floor, predicate{NotMatches: &textValue{".*"}}, true},
+	} {
+		if got := (&constraint{&test.selector, &test.predicate}).compile()(info); got != test.want {
+			t.Errorf("constraint %d admits the agent: %t, want %t", i, got, test.want)
+		}
+	}
+}
+
+// Findings are shared between frameworks, which must not change any of them.
+func TestAFrameworkIsDiagnosedAloneAsAmongOthers(t *testing.T) {
+	for _, sc := range scenarios {
+		for _, among := range load(t, sc.name).examine(t, "").Frameworks {
+			alone := load(t, sc.name).examine(t, among.ID).Frameworks[0]
+			if alone.Withheld = nil; !reflect.DeepEqual(alone, among) {
+				t.Errorf("%s: alone %+v, among others %+v", sc.name, alone, among)
+			}
+		}
+	}
+}

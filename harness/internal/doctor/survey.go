@@ -1,0 +1,117 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mesoscheck/mesoscheck/properties/resources"
+)
+
+// open stands in a survey for the agents that nothing visible keeps from the framework.
+const open causeID = ""
+
+// A survey puts each agent down to the first obstacle between its resources and
+// one role of a framework.
+type survey struct {
+	tallies map[causeID]*tally
+	holders map[*framework]bool // whose held offers are the obstacle
+	minimum minimum
+}
+
+func (s *survey) heldOnlyBy(f *framework) bool { return len(s.holders) == 1 && s.holders[f] }
+
+// A tally is the agents behind one obstacle.
+type tally struct {
+	agents    int
+	hostnames []string // the first few
+	cpus, mem int64    // unused on them
+	details   []string // distinct, the first few
+}
+
+func (t *tally) add(a *agent, detail string) {
+	t.agents++
+	t.cpus += a.unusedCPUs
+	t.mem += a.unusedMem
+	if len(t.hostnames) < examples {
+		t.hostnames = append(t.hostnames, a.info.Hostname)
+	}
+	if detail != "" && len(t.details) < examples && !slices.Contains(t.details, detail) {
+		t.details = append(t.details, detail)
+	}
+}
+
+// A minimum lists quantities, one of which an offer must contain. An empty one admits any offer.
+type minimum struct {
+	anyOf  []resources.Set
+	source string
+}
+
+func (m minimum) admits(set resources.Set) bool {
+	return len(m.anyOf) == 0 || slices.ContainsFunc(m.anyOf, func(needed resources.Set) bool {
+		return !slices.ContainsFunc(needed, func(item resources.Item) bool {
+			return item.Name != "ports" && set.Quantity(item.Name) < item.Milli // Ports are not sampled.
+		})
+	})
+}
+
+func (m minimum) String() string {
+	var choices []string
+	for _, set := range m.anyOf {
+		choices = append(choices, set.String())
+	}
+	return fmt.Sprintf("An offer must have at least %s, by %s.", strings.Join(choices, " or "), m.source)
+}
+
+func (e *exam) minimum(f *framework, role string) minimum {
+	if own := f.info.OfferFilters[role].MinAllocatableResources; own != nil {
+		m := minimum{source: "the framework's own offer_filters"}
+		for _, choice := range own.Quantities {
+			m.anyOf = append(m.anyOf, quantitiesOf(choice.Quantities))
+		}
+		return m
+	}
+	flag, ok := e.flags["min_allocatable_resources"]
+	if !ok {
+		flag = "cpus:0.01|mem:32"
+	}
+	m := minimum{source: "the master's --min_allocatable_resources"}
+	for choice := range strings.SplitSeq(flag, "|") {
+		if set, err := resources.Parse(choice); err == nil && len(set) > 0 {
+			m.anyOf = append(m.anyOf, set)
+		}
+	}
+	return m
+}
+
+func (e *exam) survey(f *framework, role string) *survey {
+	key := [2]string{f.id, role}
+	if e.surveys[key] == nil {
+		e.surveys[key] = e.newSurvey(f, role)
+	}
+	return e.surveys[key]
+}
+
+func (e *exam) newSurvey(f *framework, role string) *survey {
+	surveyor := e.newSurveyor(f, role)
+	s := &survey{tallies: map[causeID]*tally{}, holders: map[*framework]bool{}, minimum: surveyor.least}
+	var heldInRole, heldAnywhere bool
+	for i, found := range surveyor.findings() {
+		if s.tallies[found.id] == nil {
+			s.tallies[found.id] = &tally{}
+		}
+		s.tallies[found.id].add(e.agents[i], found.detail)
+		heldInRole, heldAnywhere = heldInRole || found.held == inItsRole, heldAnywhere || found.held == anywhere
+		if found.held == onTheAgent {
+			for _, h := range e.holds[e.agents[i].id] {
+				s.holders[h.by] = true
+			}
+		}
+	}
+	for holder, h := range e.holders {
+		if heldAnywhere || heldInRole && h.roles[role] {
+			s.holders[holder] = true
+		}
+	}
+	return s
+}
