@@ -113,8 +113,9 @@ func TestUsageErrors(t *testing.T) {
 
 func TestASeededFaultReachesEveryDaemon(t *testing.T) {
 	fault := simmesos.Faults()[0].Name
-	for _, d := range start(t, open(t, "sim:"+fault, Options{}), cases.Uniform(1)).daemons {
-		if got := d.host.(*simHost).extra; !slices.Equal(got, []string{"--sim_fault=" + fault}) {
+	c := start(t, open(t, "sim:"+fault, Options{}), cases.Uniform(1))
+	for _, d := range c.daemons {
+		if got := c.arguments(d); !slices.Contains(got, "--sim_fault="+fault) {
 			t.Errorf("%s got %q", d.name, got)
 		}
 	}

@@ -44,26 +44,26 @@ func (simRuntime) ask(_ context.Context, p program, flag string) (string, error)
 	return simmesos.Help(string(p)), nil
 }
 
-func (simRuntime) flags(program) flagSet { return nil }
+func (r simRuntime) flags(program) flagSet {
+	if r.fault == "" {
+		return nil
+	}
+	return flagSet{"sim_fault": r.fault}
+}
 
 type simHost struct {
 	*plot
 	program program
-	extra   []string
 	output  logTail
 	last    *simProcess
 }
 
-func (r simRuntime) newHost(_ context.Context, p program) (host, error) {
+func (simRuntime) newHost(_ context.Context, p program) (host, error) {
 	plot, err := newPlot()
 	if err != nil {
 		return nil, err
 	}
-	h := &simHost{plot: plot, program: p}
-	if r.fault != "" {
-		h.extra = []string{"--sim_fault=" + r.fault}
-	}
-	return h, nil
+	return &simHost{plot: plot, program: p}, nil
 }
 
 func (h *simHost) site() site    { return h.at }
@@ -71,7 +71,7 @@ func (h *simHost) log() *logTail { return &h.output }
 func (h *simHost) lost() error   { return nil }
 
 func (h *simHost) launch(_ context.Context, args []string) (process, error) {
-	daemon, err := simmesos.Start(string(h.program), slices.Concat(args, h.extra), &h.output)
+	daemon, err := simmesos.Start(string(h.program), args, &h.output)
 	if err != nil {
 		return nil, err
 	}
