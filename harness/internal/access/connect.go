@@ -1,18 +1,16 @@
 package access
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
-
-	"github.com/mesos/mesos-go/api/v1/lib/master"
-	"github.com/mesos/mesos-go/api/v1/lib/master/calls"
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 )
@@ -23,6 +21,8 @@ const (
 	maxProbeReply  = 64 << 10
 	// leaderPath is where any master, leading or not, names the leader.
 	leaderPath = "/master/redirect"
+	// probe is JSON, which names the call. In protobuf an agent would read its number as another call.
+	probe = `{"type":"GET_MASTER"}`
 )
 
 // A Connection is the way to a cluster's leading master.
@@ -70,17 +70,13 @@ func (c *Connection) Redact(text string) string { return c.transport.credential(
 func (c *Connection) Close() { c.transport.base.CloseIdleConnections() }
 
 func (t *transport) moveToLeader(ctx context.Context) error {
-	probe, err := calls.GetVersion().Marshal()
-	if err != nil {
-		return err
-	}
 	for range maxRedirects {
 		reply, err := t.ask(ctx, http.MethodPost, wire.OperatorPath, probe)
 		if err != nil {
 			return err
 		}
 		if reply.status != http.StatusTemporaryRedirect {
-			return t.checkVersion(reply)
+			return t.checkIsMaster(reply)
 		}
 		leader, err := t.listedLeader(ctx, reply.location)
 		if err != nil {
@@ -100,7 +96,7 @@ func (t *transport) listedLeader(ctx context.Context, location string) (*url.URL
 	if t.master.Scheme == "https" && target.Scheme != "https" {
 		return nil, errDowngrade
 	}
-	reply, err := t.ask(ctx, http.MethodGet, leaderPath, nil)
+	reply, err := t.ask(ctx, http.MethodGet, leaderPath, "")
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +109,8 @@ func (t *transport) listedLeader(ctx context.Context, location string) (*url.URL
 	return leader, nil
 }
 
-func (t *transport) checkVersion(reply probeReply) error {
-	var response master.Response
+func (t *transport) checkIsMaster(reply probeReply) error {
+	var response struct{ Type string }
 	switch principal := t.credential().Principal; {
 	case reply.status == http.StatusUnauthorized && principal == "":
 		return fmt.Errorf("it wants credentials (HTTP 401); give --credentials-file, or set %s and %s", principalVariable, secretVariable)
@@ -123,9 +119,9 @@ func (t *transport) checkVersion(reply probeReply) error {
 	case reply.status == http.StatusServiceUnavailable:
 		return errors.New("no leader is elected, or the leader is still recovering (HTTP 503)")
 	case reply.status != http.StatusOK:
-		return fmt.Errorf("GET_VERSION gave HTTP %d; check that this is a Mesos master, and the URL's scheme", reply.status)
-	case wire.Protobuf.Decode(reply.body, &response) != nil || response.GetVersion == nil:
-		return errors.New("it does not answer GET_VERSION as a Mesos master does")
+		return fmt.Errorf("GET_MASTER gave HTTP %d; check the URL's scheme, and that it is a master's and not an agent's", reply.status)
+	case json.Unmarshal(reply.body, &response) != nil || response.Type != "GET_MASTER":
+		return errors.New("it does not answer GET_MASTER as a Mesos master does")
 	}
 	return nil
 }
@@ -136,19 +132,19 @@ type probeReply struct {
 	body     []byte
 }
 
-func (t *transport) ask(ctx context.Context, method, path string, body []byte) (probeReply, error) {
-	request, err := http.NewRequestWithContext(ctx, method, t.master.String()+path, bytes.NewReader(body))
+func (t *transport) ask(ctx context.Context, method, path, call string) (probeReply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, t.master.String()+path, strings.NewReader(call))
 	if err != nil {
 		return probeReply{}, err
 	}
-	request.Header.Set("Content-Type", string(wire.Protobuf))
-	request.Header.Set("Accept", string(wire.Protobuf))
+	request.Header.Set("Content-Type", string(wire.JSON))
+	request.Header.Set("Accept", string(wire.JSON))
 	response, err := t.RoundTrip(request)
 	if err != nil {
 		return probeReply{}, err
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxProbeReply))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxProbeReply))
 	return probeReply{response.StatusCode, response.Header.Get("Location"), body}, err
 }
 
@@ -157,8 +153,8 @@ func explain(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%w; give the cluster's authority with --ca-file, and use a name that is on the certificate", err)
 	}
-	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return fmt.Errorf("%w; the master may speak plain http", err)
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, io.EOF) {
+		return fmt.Errorf("%w; check whether the master speaks https or plain http", err)
 	}
 	return err
 }

@@ -14,8 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/mesos/mesos-go/api/v1/lib/master"
-
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 )
 
@@ -57,8 +55,7 @@ func leading(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "refused "+secret+" "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 		return
 	}
-	body, _ := (&master.Response{GetVersion: &master.Response_GetVersion{}}).Marshal()
-	_, _ = w.Write(body)
+	fmt.Fprint(w, `{"type":"GET_MASTER","get_master":{}}`)
 }
 
 // redirecting sends calls to one place, and lists another, or the same, as the leader.
@@ -201,11 +198,11 @@ func TestFailuresNameTheCause(t *testing.T) {
 	_ = refused(t, serve(t, true, leading).URL, Options{}, "--ca-file")
 	_ = refused(t, "https://"+serve(t, false, leading).host(), Options{}, "plain http")
 	for want, handle := range map[string]http.HandlerFunc{
-		"no leader is elected":        status(http.StatusServiceUnavailable),
-		"HTTP 404":                    status(http.StatusNotFound),
-		"does not answer GET_VERSION": status(http.StatusOK),
-		"malformed address":           status(http.StatusTemporaryRedirect),
-		"no leader after":             func(w http.ResponseWriter, r *http.Request) { redirecting("//"+r.Host, "//"+r.Host)(w, r) },
+		"no leader is elected":       status(http.StatusServiceUnavailable),
+		"not an agent's":             status(http.StatusBadRequest),
+		"does not answer GET_MASTER": status(http.StatusOK),
+		"malformed address":          status(http.StatusTemporaryRedirect),
+		"no leader after":            func(w http.ResponseWriter, r *http.Request) { redirecting("//"+r.Host, "//"+r.Host)(w, r) },
 		"[redacted]": func(w http.ResponseWriter, _ *http.Request) {
 			connection, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprintf(connection, "%s\r\n\r\n", operator.token())

@@ -17,6 +17,10 @@ import (
 // intervals, so that a framework which merely declines is seen to get offers.
 const DefaultDuration = 7 * time.Second
 
+// ShortestDuration is Mesos's default allocation interval. In less, an offer
+// that is being answered would look like one that is held.
+const ShortestDuration = time.Second
+
 // ErrNoSuchFramework is returned if [Options.Framework] matches none.
 var ErrNoSuchFramework = errors.New("no such framework")
 

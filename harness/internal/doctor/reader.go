@@ -83,7 +83,7 @@ func (r reader) fetch(ctx context.Context, kind master.Call_Type) ([]byte, error
 	case reply.Status == http.StatusTemporaryRedirect, reply.Status == http.StatusServiceUnavailable:
 		return nil, fmt.Errorf("the master no longer leads (HTTP %d); run the doctor again", reply.Status)
 	default:
-		return nil, fmt.Errorf("HTTP %d; check that the URL is a master's, not an agent's", reply.Status)
+		return nil, fmt.Errorf("HTTP %d", reply.Status)
 	}
 }
 

@@ -27,7 +27,7 @@ func TestSendsOnlyReads(t *testing.T) {
 			return replies.RoundTrip(request)
 		}), Options{})
 		if err != nil || sent != 16 {
-			t.Errorf("%s: sent %d requests, want the 16 that are documented: %v", sc.name, sent, err)
+			t.Errorf("%s: sent %d requests, want 16: %v", sc.name, sent, err)
 		}
 	}
 }
