@@ -45,3 +45,17 @@ func Uniform(n int) Shape {
 	}
 	return s
 }
+
+// The shapes that generated cases use. They are few, since each needs clusters of its own.
+var (
+	standard = Uniform(3)
+	mixed    = Shape{Agents: []Agent{
+		{Resources: "cpus:3;mem:3072;disk:2048;ports:[31000-31099];cpus(web):1;mem(web):512;disk(web):1024", Attributes: "rack:r0"},
+		{Resources: "cpus:0.5;mem:8192;disk:512;ports:[31000-31001,32000-32009]", Attributes: "rack:r1;gen:new"},
+		{Resources: "cpus:16.125;mem:1024;disk:4096;ports:[31000-31099]"},
+	}}
+	timed     = Shape{Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond}
+	racing    = Shape{Agents: standard.Agents, AllocationInterval: time.Millisecond}
+	impatient = Shape{Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond, OfferTimeout: 300 * time.Millisecond}
+	durable   = Shape{Agents: standard.Agents, Durable: true}
+)
