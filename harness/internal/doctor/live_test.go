@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -31,9 +32,13 @@ func TestCausesOnRealMesos(t *testing.T) {
 	for _, unmetered := range []bool{false, true} {
 		flags := []string{fmt.Sprintf("--publish_per_framework_metrics=%t", !unmetered)}
 		target, err := cluster.Open(t.Context(), spec, cluster.Options{MasterFlags: flags})
-		if err != nil {
-			t.Fatal(err)
+		if errors.Is(err, cluster.ErrUsage) { // Mesos 1.7 has no such flag, and always publishes them.
+			if unmetered {
+				continue
+			}
+			target, err = cluster.Open(t.Context(), spec, cluster.Options{})
 		}
+		must(t, err)
 		t.Cleanup(func() { target.Close() })
 		if target.Info().Simulator {
 			t.Skip("needs real Mesos, and MESOSCHECK_TARGET is the simulator")
@@ -49,6 +54,9 @@ func TestCausesOnRealMesos(t *testing.T) {
 }
 
 func (sc scenario) play(t *testing.T, target cluster.Target) {
+	if target == nil {
+		t.Skip("needs a master whose per-framework metrics can be turned off")
+	}
 	var minor int
 	if _, err := fmt.Sscanf(target.Info().Version, "1.%d", &minor); err == nil && minor < sc.since {
 		t.Skipf("needs Mesos 1.%d", sc.since)
