@@ -194,7 +194,7 @@ func hasPayload(c *scheduler.Call) bool {
 	case scheduler.Call_ACKNOWLEDGE:
 		return c.Acknowledge != nil
 	case scheduler.Call_ACKNOWLEDGE_OPERATION_STATUS:
-		return c.AcknowledgeOperationStatus != nil
+		return c.GetAcknowledgeOperationStatus().GetAgentID() != nil
 	case scheduler.Call_RECONCILE:
 		return c.Reconcile != nil
 	case scheduler.Call_RECONCILE_OPERATIONS:

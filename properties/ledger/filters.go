@@ -158,3 +158,6 @@ func (l *Ledger) eachShortFilter(visit func(*Framework, filterKey, *filter)) {
 func (l *Ledger) awaitFilters() {
 	l.eachShortFilter(func(f *Framework, key filterKey, _ *filter) { l.unblock(Expired, f, key.role) })
 }
+
+// Restricted reports whether a REVIVE may make a difference to a framework.
+func (l *Ledger) Restricted(f *Framework) bool { return len(f.suppressed)+len(f.filters) > 0 }

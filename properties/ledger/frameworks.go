@@ -68,6 +68,14 @@ func (f *Framework) String() string { return f.Name }
 // Connected reports whether the framework has a live subscription.
 func (f *Framework) Connected() bool { return f.Stream != nil }
 
+// Registered reports whether the master surely knows the framework, connected or not.
+func (f *Framework) Registered() bool { return !f.Removed && !f.forgotten }
+
+// RemovedByThisMaster reports whether a framework was removed since the master last started.
+func (l *Ledger) RemovedByThisMaster(f *Framework) bool {
+	return f.Removed && f.removedAt > l.master.restartedAt
+}
+
 func (f *Framework) offline() bool { return f.Stream == nil }
 
 // Can reports whether the framework has a capability.
@@ -82,7 +90,8 @@ func capable(info *mesos.FrameworkInfo, c mesos.FrameworkInfo_Capability_Type) b
 	return slices.ContainsFunc(info.Capabilities, func(has mesos.FrameworkInfo_Capability) bool { return has.Type == c })
 }
 
-func rolesOf(info *mesos.FrameworkInfo) []string {
+// RolesOf lists the roles in a FrameworkInfo, new style or old.
+func RolesOf(info *mesos.FrameworkInfo) []string {
 	if capable(info, mesos.FrameworkInfo_Capability_MULTI_ROLE) {
 		return info.Roles
 	}
@@ -96,7 +105,7 @@ func validRole(role string) bool {
 }
 
 func infoFlaw(info *mesos.FrameworkInfo, suppressed []string, constraints history.Constraints) Flaw {
-	roles := rolesOf(info)
+	roles := RolesOf(info)
 	switch {
 	case len(info.Roles) > 0 && !capable(info, mesos.FrameworkInfo_Capability_MULTI_ROLE):
 		return RolesMismatch
@@ -159,7 +168,7 @@ func (l *Ledger) subscribed(s *Stream, e *scheduler.Event_Subscribed) {
 // setInfo takes over what a SUBSCRIBE or an UPDATE_FRAMEWORK may change.
 func (l *Ledger) setInfo(f *Framework, info mesos.FrameworkInfo, suppressed []string, constraints history.Constraints) {
 	info.User, info.Checkpoint = f.Info.User, f.Info.Checkpoint
-	f.Info, f.Roles, f.Constraints, f.infoAt = info, rolesOf(&info), constraints, l.at
+	f.Info, f.Roles, f.Constraints, f.infoAt = info, RolesOf(&info), constraints, l.at
 	for role := range f.suppressed {
 		if !slices.Contains(suppressed, role) {
 			delete(f.suppressed, role)

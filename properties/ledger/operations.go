@@ -89,7 +89,7 @@ func (l *Ledger) operationUpdated(f *Framework, status *mesos.OperationStatus) {
 
 func (f *Framework) acknowledgeOperation(call *scheduler.Call_AcknowledgeOperationStatus) {
 	for _, op := range f.Operations {
-		if op.ID == call.OperationID.Value && string(op.Status.GetUUID().GetValue()) == string(call.UUID) {
+		if op.ID == call.OperationID.Value && string(op.Status.GetUUID().GetValue()) == string(call.UUID) && op.Status.AgentID.Equal(call.AgentID) {
 			op.acknowledged = true
 		}
 	}

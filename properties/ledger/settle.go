@@ -156,3 +156,17 @@ func (l *Ledger) closeAccounts(s *Settle) {
 		l.Withholding[bar] = append(l.Withholding[bar], l.at)
 	}
 }
+
+// Quiet reports whether a correct cluster can have nothing more to send in
+// this step: no resources may be free, and nothing may rescind an offer.
+func (l *Ledger) Quiet() bool {
+	if l.step().rescind != 0 || l.Start.OfferTimeout > 0 {
+		return false
+	}
+	for _, a := range l.Agents {
+		if _, free := a.free(); len(free) > 0 && a.Link != Removed {
+			return false
+		}
+	}
+	return true
+}

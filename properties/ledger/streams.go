@@ -48,10 +48,10 @@ func (l *Ledger) subscribe(x *Exchange, r *history.Record) {
 	case x.Call.GetFrameworkID().GetValue() != call.FrameworkInfo.GetID().GetValue():
 		s.Flaw = IDsDiffer
 	case s.Claimed == nil:
-	case s.Claimed.Removed && s.Claimed.removedAt < l.master.restartedAt:
-		s.Flaw = Unsure // a new master does not know what the last one removed
-	case s.Claimed.Removed:
+	case l.RemovedByThisMaster(s.Claimed):
 		s.Flaw = RemovedID
+	case s.Claimed.Removed:
+		s.Flaw = Unsure // a new master does not know what the last one removed
 	case s.Claimed.Info.GetPrincipal() != call.FrameworkInfo.GetPrincipal():
 		s.Flaw = OtherPrincipal
 	}

@@ -204,7 +204,7 @@ func (l *Ledger) kill(f *Framework, call *scheduler.Call_Kill) {
 
 func (l *Ledger) acknowledge(f *Framework, call *scheduler.Call_Acknowledge) {
 	f.Unacknowledged = slices.DeleteFunc(f.Unacknowledged, func(u *Update) bool {
-		if string(u.Status.UUID) != string(call.UUID) || u.Status.TaskID != call.TaskID {
+		if string(u.Status.UUID) != string(call.UUID) || u.Status.TaskID != call.TaskID || u.Status.GetAgentID().GetValue() != call.AgentID.Value {
 			return false
 		}
 		if first := f.uuids[string(call.UUID)]; first.AcknowledgedAt == 0 {
@@ -239,3 +239,6 @@ func (l *Ledger) awaitRetries() {
 		}
 	}
 }
+
+// Task returns the framework's latest valid task with an id, or nil.
+func (f *Framework) Task(id string) *Task { return f.tasks[id] }

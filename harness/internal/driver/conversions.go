@@ -1,0 +1,224 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
+)
+
+// convert adds an operation on reservations or volumes.
+func (b *builder) convert(op cases.Op) bool {
+	build := map[cases.Action]func(cases.Op) (*mesos.Offer_Operation, string){
+		cases.Reserve: b.reserve, cases.Unreserve: b.unreserve, cases.Create: b.create,
+		cases.Destroy: b.destroy, cases.Grow: b.resize, cases.Shrink: b.resize,
+	}[op.Do]
+	wire, text := build(op)
+	if wire == nil {
+		return false
+	}
+	if op.Flaw == "repeated-operation-id" {
+		if b.framework == nil || len(b.framework.Operations) == 0 {
+			return false
+		}
+		wire.ID = &mesos.OperationID{Value: b.framework.Operations[len(b.framework.Operations)-1].ID}
+	} else if op.Feedback {
+		wire.ID = &mesos.OperationID{Value: b.name("op")}
+	}
+	if wire.ID != nil {
+		text += " as " + wire.ID.Value
+	}
+	if c := ledger.ConversionOf(wire); op.Flaw == "" {
+		if b.left = b.left.Beyond(c.From); op.Do != cases.Grow && op.Do != cases.Shrink {
+			b.left = b.left.Plus(c.To)
+		}
+	}
+	b.operations, b.texts = append(b.operations, *wire), append(b.texts, flawed(text, op.Flaw))
+	return true
+}
+
+func (b *builder) can(c mesos.FrameworkInfo_Capability_Type) bool {
+	return b.framework == nil || b.framework.Can(c)
+}
+
+// owns reports whether a kind is reserved for the builder's own role. The operator owns all reservations.
+func (b *builder) owns(k resources.Kind) bool {
+	return reserved(k) && (b.framework == nil || k.Role() == b.role)
+}
+
+func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
+	source := unreserved
+	if op.Reserved {
+		source = func(k resources.Kind) bool {
+			return reserved(k) && k.Role() != b.role && k.UsableBy(b.role) && b.can(mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT)
+		}
+	}
+	set := b.carve(amounts(op.Resources, "cpus:1;mem:256"), source)
+	if len(set) == 0 || b.role == "*" {
+		return nil, ""
+	}
+	reservation := resources.Reservation{Role: b.role, Principal: principal}
+	if op.Label != "" {
+		reservation.Labels = "label=" + op.Label
+	}
+	switch ledger.Flaw(op.Flaw) {
+	case ledger.OtherRole:
+		reservation.Role = invented
+	case ledger.OtherPrincipal:
+		reservation.Principal = invented
+	case ledger.Static:
+		reservation = resources.Reservation{Role: b.role, Static: true}
+	case ledger.TooLarge:
+		set = excess(resources.Kind{Name: "cpus"})
+	}
+	set = set.Map(func(k resources.Kind) resources.Kind { k.Reservations = k.Reservations.Push(reservation); return k })
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_RESERVE, Reserve: &mesos.Offer_Operation_Reserve{Resources: b.proto(set)}}, "reserves " + set.String()
+}
+
+func (b *builder) unreserve(op cases.Op) (*mesos.Offer_Operation, string) {
+	flaw := ledger.Flaw(op.Flaw)
+	fit := func(k resources.Kind) bool {
+		return b.owns(k) && k.Reservations.Top().Static == (flaw == ledger.Static) && k.IsVolume() == (flaw == ledger.HoldsVolume)
+	}
+	set := b.left.Where(fit)
+	if len(set) == 0 {
+		return nil, ""
+	}
+	stack := set[0].Reservations
+	set = set.Where(func(k resources.Kind) bool { return k.Reservations == stack })
+	if part := b.carve(amounts(op.Resources, ""), fit); len(part) > 0 {
+		set = part
+	}
+	if flaw == ledger.TooLarge {
+		set = excess(resources.Kind{Name: "cpus", Reservations: stack})
+	}
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_UNRESERVE, Unreserve: &mesos.Offer_Operation_Unreserve{Resources: b.proto(set)}}, "unreserves " + set.String()
+}
+
+func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
+	source := b.owns
+	if op.Flaw == string(ledger.Unreserved) {
+		source = unreserved
+	}
+	disk := b.carve(amounts(op.Resources, "disk:64").Where(func(k resources.Kind) bool { return k.Name == "disk" }), source)
+	if len(disk) == 0 {
+		return nil, ""
+	}
+	volume := disk[0]
+	id := b.name("v")
+	volume.Volume, volume.Shared = resources.Volume{ID: id, Principal: principal, Path: id}, op.Shared
+	switch ledger.Flaw(op.Flaw) {
+	case ledger.DuplicateID:
+		taken := b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && k.Role() == volume.Role() })
+		if len(taken) == 0 {
+			return nil, ""
+		}
+		volume.Volume.ID = taken[0].Volume.ID
+	case ledger.BadID:
+		volume.Volume.ID = "../" + id
+	case ledger.TooLarge:
+		volume = excess(volume.Kind)[0]
+	case "absolute-path":
+		volume.Volume.Path = "/" + id
+	case "parent-path":
+		volume.Volume.Path = "../" + id
+	}
+	set := resources.Of(volume)
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_CREATE, Create: &mesos.Offer_Operation_Create{Volumes: b.proto(set)}}, "creates " + set.String()
+}
+
+// inUse reports whether a task has a volume: surely, or possibly.
+func (b *builder) inUse(k resources.Kind, surely bool) bool {
+	return slices.ContainsFunc(b.agent.Tasks, func(t *ledger.Task) bool { return t.Resources.Get(k).Milli > 0 && (!surely || t.Live()) })
+}
+
+func (b *builder) destroy(op cases.Op) (*mesos.Offer_Operation, string) {
+	// Mesos counts a shared volume once for each offer that holds it, and then will not destroy it.
+	volumes := b.left.Where(func(k resources.Kind) bool { return k.IsVolume() && !b.inUse(k, false) && !(k.Shared && b.merged) })
+	if op.Flaw == string(ledger.InUse) {
+		volumes = b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && b.inUse(k, true) })
+	}
+	if len(volumes) == 0 {
+		return nil, ""
+	}
+	volume := volumes[0]
+	if op.Flaw == "unknown-volume" {
+		volume.Volume.ID = invented
+	}
+	set := resources.Of(volume)
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_DESTROY, Destroy: &mesos.Offer_Operation_Destroy{Volumes: b.proto(set)}}, "destroys " + set.String()
+}
+
+func (b *builder) resize(op cases.Op) (*mesos.Offer_Operation, string) {
+	change := amounts(op.Resources, "disk:16")
+	for _, volume := range b.left.Where(resources.Kind.IsVolume) {
+		set, disk := resources.Of(volume), resources.Kind{Name: volume.Name, Reservations: volume.Reservations}
+		if op.Do == cases.Shrink {
+			less := min(change.Quantity("disk"), volume.Milli/2)
+			if op.Flaw != "" {
+				less = volume.Milli
+			}
+			return &mesos.Offer_Operation{
+				Type:         mesos.Offer_Operation_SHRINK_VOLUME,
+				ShrinkVolume: &mesos.Offer_Operation_ShrinkVolume{Volume: b.proto(set)[0], Subtract: mesos.Value_Scalar{Value: float64(less) / 1000}},
+			}, fmt.Sprintf("shrinks %v by %g", set, float64(less)/1000)
+		}
+		addition := b.carve(change, func(k resources.Kind) bool { return k == disk })
+		if op.Flaw != "" {
+			addition = excess(disk)
+		}
+		if len(addition) > 0 {
+			return &mesos.Offer_Operation{
+				Type:       mesos.Offer_Operation_GROW_VOLUME,
+				GrowVolume: &mesos.Offer_Operation_GrowVolume{Volume: b.proto(set)[0], Addition: b.proto(addition)[0]},
+			}, fmt.Sprintf("grows %v by %v", set, addition)
+		}
+	}
+	return nil, ""
+}
+
+func (p *play) operateOnResources(s cases.Step) deed {
+	build := func(a *ledger.Agent, counts map[string]int) *builder {
+		b := &builder{agent: a, role: cmp.Or(s.Role, defaultRole), counts: counts}
+		if b.left, _ = a.Unused(); !b.convert(s.Ops[0]) {
+			return nil
+		}
+		return b
+	}
+	a, ok := choose(s, p.agents(s, func(a *ledger.Agent) bool {
+		return a.Link < ledger.Unreachable && build(a, maps.Clone(p.counts)) != nil
+	}))
+	if !ok {
+		return skip("operate: no agent has what %s needs", s.Ops[0].Do)
+	}
+	b, id := build(a, p.counts), a.ID
+	if s.Flaw != "" {
+		id = invented
+	}
+	return p.sending(flawed("the operator "+b.texts[0]+" on "+a.Name, s.Flaw), p.operatorCall(operatorCallFor(id, &b.operations[0])))
+}
+
+// operatorCallFor is the operator's way to do what an operation does.
+func operatorCallFor(agent string, op *mesos.Offer_Operation) *master.Call {
+	id := mesos.AgentID{Value: agent}
+	switch {
+	case op.Reserve != nil:
+		return &master.Call{Type: master.Call_RESERVE_RESOURCES, ReserveResources: &master.Call_ReserveResources{AgentID: id, Resources: op.Reserve.Resources}}
+	case op.Unreserve != nil:
+		return &master.Call{Type: master.Call_UNRESERVE_RESOURCES, UnreserveResources: &master.Call_UnreserveResources{AgentID: id, Resources: op.Unreserve.Resources}}
+	case op.Create != nil:
+		return &master.Call{Type: master.Call_CREATE_VOLUMES, CreateVolumes: &master.Call_CreateVolumes{AgentID: id, Volumes: op.Create.Volumes}}
+	case op.Destroy != nil:
+		return &master.Call{Type: master.Call_DESTROY_VOLUMES, DestroyVolumes: &master.Call_DestroyVolumes{AgentID: id, Volumes: op.Destroy.Volumes}}
+	case op.GrowVolume != nil:
+		return &master.Call{Type: master.Call_GROW_VOLUME, GrowVolume: &master.Call_GrowVolume{AgentID: &id, Volume: op.GrowVolume.Volume, Addition: op.GrowVolume.Addition}}
+	}
+	return &master.Call{Type: master.Call_SHRINK_VOLUME, ShrinkVolume: &master.Call_ShrinkVolume{AgentID: &id, Volume: op.ShrinkVolume.Volume, Subtract: op.ShrinkVolume.Subtract}}
+}

@@ -1,0 +1,195 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/agent"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+func (p *play) inject(daemon string, faults ...cluster.Fault) {
+	for _, fault := range faults {
+		if p.noteExits(); !p.working() {
+			return
+		}
+		ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
+		if err := p.cluster.Inject(ctx, daemon, fault); err != nil {
+			p.fail("%s %s: %v", fault, daemon, err)
+		}
+		cancel()
+		p.record(history.Record{Who: daemon, Fault: &history.Fault{Kind: history.FaultKind(fault)}})
+		p.transport.CloseIdleConnections()
+		if fault == cluster.Start {
+			delete(p.counts, "exit of "+daemon)
+		}
+	}
+}
+
+// noteExits records the daemons that have ended unasked.
+func (p *play) noteExits() {
+	exits, err := p.cluster.Exits()
+	if err != nil {
+		p.fail("%v", err)
+	}
+	for _, exit := range exits {
+		if p.counts["exit of "+exit.Daemon]++; p.counts["exit of "+exit.Daemon] == 1 {
+			p.record(history.Record{Who: exit.Daemon, Exit: &history.Exit{Status: exit.Status, Fatal: exit.Fatal}})
+		}
+	}
+}
+
+// awaitCrash finds out whether a crash is behind a breakdown. A dying daemon drops its connections some time before it has ended.
+func (p *play) awaitCrash(likely bool) {
+	_ = p.until(map[bool]time.Duration{true: p.timing.Offer}[likely], func() error {
+		if p.noteExits(); len(p.Crashes) == 0 {
+			return errors.New("no daemon has crashed")
+		}
+		return nil
+	})
+}
+
+// until repeats a check until it passes, and returns its last error if time runs out.
+func (p *play) until(limit time.Duration, check func() error) error {
+	for w := (wait{began: time.Now()}); ; {
+		err := check()
+		if err == nil || w.elapsed() >= limit || p.ctx.Err() != nil {
+			return err
+		}
+		select {
+		case <-time.After(w.pause()):
+		case <-p.ctx.Done():
+		}
+	}
+}
+
+// awaitAgents waits until the agents have confirmed every operation and let go of every removed framework. Only then must these outlast a fault.
+func (p *play) awaitAgents() {
+	err := p.until(p.timing.Effect, func() error {
+		response, err := p.read(p.ctx, master.Call_GET_OPERATIONS)
+		for _, op := range response.GetGetOperations().GetOperations() {
+			if op.LatestStatus.State == mesos.OPERATION_PENDING && slices.ContainsFunc(p.Agents, func(a *ledger.Agent) bool {
+				return a.ID == op.GetAgentID().GetValue() && a.Link == ledger.Connected
+			}) {
+				return errors.New("an operation is still pending")
+			}
+		}
+		for _, a := range p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Link == ledger.Connected }) {
+			err = errors.Join(err, p.checkAgentHasNo(a, func(f *ledger.Framework) bool { return f.Removed }))
+		}
+		return err
+	})
+	if err != nil {
+		p.fail("the agents did not catch up: %v", err)
+	}
+}
+
+// checkAgentHasNo fails if an agent still has something of some frameworks.
+func (p *play) checkAgentHasNo(a *ledger.Agent, match func(*ledger.Framework) bool) error {
+	unwanted := func(id string) bool {
+		return slices.ContainsFunc(p.Tasks, func(t *ledger.Task) bool { return t.Agent == a && t.Framework.ID == id && match(t.Framework) })
+	}
+	if !slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return unwanted(f.ID) }) {
+		return nil
+	}
+	var response agent.Response
+	if err := p.operate(p.ctx, p.agent(a.Name), &agent.Call{Type: agent.Call_GET_FRAMEWORKS}, &response); err != nil {
+		return err
+	}
+	for _, f := range response.GetGetFrameworks().GetFrameworks() {
+		if unwanted(f.FrameworkInfo.GetID().GetValue()) {
+			return fmt.Errorf("%v still runs something of %s", a, f.FrameworkInfo.Name)
+		}
+	}
+	return nil
+}
+
+var agentFaults = map[cases.Action]struct {
+	fault cluster.Fault
+	text  string
+}{
+	cases.KillAgent:      {cluster.Kill, " is killed"},
+	cases.RebootAgent:    {cluster.Reboot, " goes down with its host"},
+	cases.ShutdownAgent:  {cluster.Shutdown, " shuts down"},
+	cases.PauseAgent:     {cluster.Pause, " freezes"},
+	cases.PartitionAgent: {cluster.Partition, " is cut off"},
+}
+
+func (p *play) disturbAgent(s cases.Step) deed {
+	if (s.Do == cases.PauseAgent || s.Do == cases.PartitionAgent) && !p.Start.ShortPings {
+		return skip("%s: the cluster is not durable", s.Do)
+	}
+	a, ok := p.chooseAgent(s, func(a *ledger.Agent) bool { return a.Link == ledger.Connected && a.Outage == "" })
+	if !ok {
+		return noAgent(s)
+	}
+	return deed{text: a.Name + agentFaults[s.Do].text, do: func() {
+		p.awaitAgents()
+		p.inject(a.Name, agentFaults[s.Do].fault)
+	}}
+}
+
+func (p *play) restoreAgent(s cases.Step) deed {
+	a, ok := choose(s, p.agents(s, func(a *ledger.Agent) bool {
+		_, down := p.Mode(a.Daemon)
+		return a.Outage != "" && !down
+	}))
+	if !ok {
+		return noAgent(s)
+	}
+	faults, text := []cluster.Fault{cluster.Start}, " starts again"
+	switch {
+	case a.Link == ledger.Removed && a.Outage == ledger.Partitioned:
+		faults, text = []cluster.Fault{cluster.Rejoin, cluster.Wipe, cluster.Start}, " starts anew"
+	case a.Link == ledger.Removed:
+		faults, text = []cluster.Fault{cluster.Wipe, cluster.Start}, " starts anew"
+	case a.Outage == ledger.Paused:
+		faults, text = []cluster.Fault{cluster.Resume}, " thaws"
+	case a.Outage == ledger.Partitioned:
+		faults, text = []cluster.Fault{cluster.Rejoin}, " is reachable again"
+	case s.Flaw == "grown":
+		faults, text = []cluster.Fault{cluster.Grow, cluster.Start}, " starts again with one more cpu"
+	}
+	return deed{text: a.Name + text, do: func() { p.inject(a.Name, faults...) }}
+}
+
+func (p *play) restartMaster(s cases.Step) deed {
+	if !p.Start.ShortPings {
+		return skip("restart-master: the cluster is not durable")
+	}
+	if len(p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage != "" })) > 0 &&
+		slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Removed }) {
+		return skip("restart-master: an agent that is away could bring back a removed framework")
+	}
+	text := "the master is killed and started again"
+	if len(s.Agents) > 0 {
+		text += ", while " + strings.Join(s.Agents, ", ") + " stay away"
+	}
+	return deed{text: text, do: func() {
+		p.awaitAgents()
+		p.inject(cluster.MasterName, cluster.Kill)
+		for _, a := range p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage == "" && slices.Contains(s.Agents, a.Name) }) {
+			p.inject(a.Name, cluster.Pause)
+		}
+		p.inject(cluster.MasterName, cluster.Start)
+		if p.working() {
+			if err := p.until(p.timing.Call, func() error {
+				_, err := p.read(p.ctx, master.Call_GET_AGENTS)
+				return cmp.Or(err, p.callWitness(p.ctx))
+			}); err != nil {
+				p.fail("the new master does not serve: %v", err)
+			}
+		}
+	}}
+}

@@ -1,0 +1,141 @@
+package driver
+
+import (
+	"slices"
+	"strings"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// frameworks lists those that a step can mean and that are fit for it.
+func (p *play) frameworks(s cases.Step, fit func(*ledger.Framework) bool) []*ledger.Framework {
+	return those(p.Frameworks, func(f *ledger.Framework) bool {
+		return (s.Framework == "" && !p.racing(f.Name) || s.Framework == f.Name) && fit(f)
+	})
+}
+
+func (p *play) connected(s cases.Step) []*ledger.Framework {
+	return p.frameworks(s, (*ledger.Framework).Connected)
+}
+
+func noFramework(s cases.Step, fit string) deed {
+	if s.Framework == "" {
+		return skip("%s: no framework is %s", s.Do, fit)
+	}
+	return skip("%s: %s is not %s", s.Do, s.Framework, fit)
+}
+
+func (p *play) subscribe(s cases.Step) deed {
+	if slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Name == s.Framework }) || s.Framework == operator {
+		return skip("subscribe: the name %s is taken", s.Framework)
+	}
+	pr := newProfile(frameworkInfo(s.Framework, s), s)
+	text := s.Framework + " subscribes" + pr.text
+	if len(s.Without) > 0 {
+		text += ", without " + strings.Join(s.Without, ", ")
+	}
+	if s.Checkpoint {
+		text += ", checkpointing"
+	}
+	return deed{text: text, do: func() {
+		p.actors[s.Framework] = &actor{encoding: s.Encoding}
+		p.openSubscription(s.Framework, pr, s.Flaw)
+	}}
+}
+
+func (p *play) openSubscription(name string, pr profile, flaw string) {
+	call := subscribeCall(pr.info, pr.suppressed)
+	if flaw == string(ledger.IDsDiffer) {
+		call.FrameworkID = &mesos.FrameworkID{Value: "another"}
+	}
+	a := p.actors[name]
+	out := &outgoing{p.master, p.encode(a.callEncoding(), wire.SchedulerPath, call), history.Record{Who: name, Call: call}}
+	out.request.Accept = a.accepts()
+	p.constrain(out, "subscribe", pr.constraints)
+	switch ledger.Flaw(flaw) {
+	case ledger.StrayStreamID:
+		out.request.StreamID = invented
+	case ledger.BadAccept:
+		out.request.Accept = "text/html"
+	}
+	p.open(out.client, out.request, out.record)
+}
+
+func (p *play) disconnect(s cases.Step) deed {
+	f, ok := choose(s, p.connected(s))
+	if !ok {
+		return noFramework(s, "connected")
+	}
+	return deed{text: f.Name + " disconnects", do: func() { p.closeStream(f.Name, f.Stream.Number) }}
+}
+
+func (p *play) resubscribe(s cases.Step) deed {
+	verb, fit, wanted := " reconnects", func(f *ledger.Framework) bool { return !f.Removed }, "registered"
+	if s.Do == cases.TakeOver {
+		verb, fit, wanted = " is taken over by a second instance", (*ledger.Framework).Connected, "connected"
+	} else if s.Flaw != "" {
+		verb, fit, wanted = " subscribes again", p.RemovedByThisMaster, "removed"
+	}
+	f, ok := choose(s, p.frameworks(s, fit))
+	if !ok {
+		return noFramework(s, wanted)
+	}
+	info := f.Info
+	info.ID = &mesos.FrameworkID{Value: f.ID}
+	pr := newProfile(info, s)
+	return deed{text: f.Name + verb + pr.text, do: func() {
+		if s.Do == cases.Reconnect && f.Connected() {
+			p.closeStream(f.Name, f.Stream.Number)
+			p.settle(false)
+		}
+		if p.going() {
+			p.openSubscription(f.Name, pr, s.Flaw)
+		}
+	}}
+}
+
+func (p *play) updateFramework(s cases.Step) deed {
+	f, ok := choose(s, p.connected(s))
+	if !ok {
+		return noFramework(s, "connected")
+	}
+	info := f.Info
+	info.ID = &mesos.FrameworkID{Value: f.ID}
+	pr := newProfile(info, s)
+	out := p.schedulerCall(f, &scheduler.Call{
+		Type:            scheduler.Call_UPDATE_FRAMEWORK,
+		UpdateFramework: &scheduler.Call_UpdateFramework{FrameworkInfo: pr.info, SuppressedRoles: pr.suppressed},
+	})
+	p.constrain(out, "update_framework", pr.constraints)
+	return p.sending(f.Name+" sends UPDATE_FRAMEWORK"+pr.text, out)
+}
+
+func (p *play) teardown(s cases.Step) deed {
+	f, ok := choose(s, p.connected(s))
+	if !ok {
+		return noFramework(s, "connected")
+	}
+	return p.sending(f.Name+" tears itself down", p.schedulerCall(f, &scheduler.Call{Type: scheduler.Call_TEARDOWN}))
+}
+
+func teardownCall(id string) *master.Call {
+	return &master.Call{Type: master.Call_TEARDOWN, Teardown: &master.Call_Teardown{FrameworkID: mesos.FrameworkID{Value: id}}}
+}
+
+func (p *play) remove(s cases.Step) deed {
+	if s.Flaw != "" {
+		return p.sending("the operator tears down an unknown framework", p.operatorCall(teardownCall(invented)))
+	}
+	f, ok := choose(s, p.frameworks(s, (*ledger.Framework).Registered))
+	if !ok {
+		return noFramework(s, "registered")
+	}
+	return p.sending("the operator tears down "+f.Name, p.operatorCall(teardownCall(f.ID)))
+}

@@ -1,0 +1,169 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/maintenance"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// agents lists the current registrations that a step can mean and that are fit for it.
+func (p *play) agents(s cases.Step, fit func(*ledger.Agent) bool) []*ledger.Agent {
+	var agents []*ledger.Agent
+	for _, d := range p.Daemons() {
+		if (s.Agent == "" || s.Agent == d.Name) && fit(d.Agent) {
+			agents = append(agents, d.Agent)
+		}
+	}
+	return agents
+}
+
+// chooseAgent picks a fit agent, and one with a running task if there is such.
+func (p *play) chooseAgent(s cases.Step, fit func(*ledger.Agent) bool) (*ledger.Agent, bool) {
+	agents := p.agents(s, fit)
+	if busy := those(agents, func(a *ledger.Agent) bool { return slices.ContainsFunc(a.Tasks, (*ledger.Task).Live) }); len(busy) > 0 {
+		agents = busy
+	}
+	return choose(s, agents)
+}
+
+func noAgent(s cases.Step) deed { return skip("%s: there is no such agent", s.Do) }
+
+func scheduleCall(windows []maintenance.Window) *master.Call {
+	return &master.Call{
+		Type:                      master.Call_UPDATE_MAINTENANCE_SCHEDULE,
+		UpdateMaintenanceSchedule: &master.Call_UpdateMaintenanceSchedule{Schedule: maintenance.Schedule{Windows: windows}},
+	}
+}
+
+func (p *play) schedule(s cases.Step) deed {
+	farAhead := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(s.Window) * time.Hour)
+	window := maintenance.Window{Unavailability: mesos.Unavailability{
+		Start: mesos.TimeInfo{Nanoseconds: farAhead.UnixNano()}, Duration: &mesos.DurationInfo{Nanoseconds: int64(time.Hour)},
+	}}
+	for _, d := range p.Daemons() {
+		if _, down := p.Mode(d); slices.Contains(s.Agents, d.Name) && !down {
+			window.MachineIDs = append(window.MachineIDs, d.Machine())
+		}
+	}
+	windows := p.Scheduled(true)
+	if s.Flaw == string(ledger.DropsDown) {
+		windows = nil
+	}
+	text := "the operator clears the maintenance schedule"
+	if len(window.MachineIDs) > 0 {
+		window.MachineIDs = spoilMachines(window.MachineIDs, s.Flaw)
+		windows, text = append(windows, window), "the operator schedules maintenance for "+strings.Join(s.Agents, ", ")
+	}
+	return p.sending(flawed(text, s.Flaw), p.operatorCall(scheduleCall(windows)))
+}
+
+func spoilMachines(ids []mesos.MachineID, flaw string) []mesos.MachineID {
+	switch first := &ids[0]; flaw {
+	case "hostname-only":
+		first.IP = nil
+	case "ip-only":
+		first.Hostname = nil
+	case "upper-case":
+		first.Hostname = new(strings.ToUpper(*first.Hostname))
+	case "no-agent":
+		first.Hostname = new(invented)
+	case string(ledger.EmptyMachine):
+		return append(ids, mesos.MachineID{})
+	case string(ledger.RepeatedMachine):
+		return append(ids, *first)
+	}
+	return ids
+}
+
+func (p *play) answerInverse(s cases.Step) deed {
+	holds := func(f *ledger.Framework) bool { return len(f.Inverse) > 0 }
+	f, ok := choose(s, those(p.connected(s), holds))
+	if !ok {
+		return skip("%s: no such framework holds an inverse offer", s.Do)
+	}
+	inverse, _ := choose(s, f.Inverse)
+	id := mesos.OfferID{Value: inverse.ID}
+	switch others := those(p.connected(cases.Step{}), func(other *ledger.Framework) bool { return other != f }); {
+	case s.Flaw == "foreign-offer" && len(others) > 0 && p.race == nil:
+		f = others[0]
+	case s.Flaw == "regular-offer" && len(f.Held()) > 0:
+		id = f.Held()[0].Wire.ID
+	case s.Flaw != "":
+		id.Value = invented
+	}
+	filter, filterText := filters(s)
+	call, verb := &scheduler.Call{
+		Type:                scheduler.Call_ACCEPT_INVERSE_OFFERS,
+		AcceptInverseOffers: &scheduler.Call_AcceptInverseOffers{InverseOfferIDs: []mesos.OfferID{id}, Filters: filter},
+	}, "accepts"
+	if s.Do == cases.DeclineInverse {
+		call, verb = &scheduler.Call{
+			Type:                 scheduler.Call_DECLINE_INVERSE_OFFERS,
+			DeclineInverseOffers: &scheduler.Call_DeclineInverseOffers{InverseOfferIDs: []mesos.OfferID{id}, Filters: filter},
+		}, "declines"
+	}
+	return p.sending(flawed(fmt.Sprintf("%v %s the inverse offer for %v%s", f, verb, inverse.Agent, filterText), s.Flaw), p.schedulerCall(f, call))
+}
+
+func (p *play) setMode(s cases.Step) deed {
+	start := s.Do == cases.StartMaintenance
+	a, ok := p.chooseAgent(s, func(a *ledger.Agent) bool {
+		scheduled, down := p.Mode(a.Daemon)
+		if s.Flaw != "" {
+			return !scheduled || down == start
+		}
+		return scheduled && down != start && (!start || a.Link == ledger.Connected)
+	})
+	if !ok {
+		return noAgent(s)
+	}
+	machines := []mesos.MachineID{a.Machine()}
+	call, verb := &master.Call{Type: master.Call_STOP_MAINTENANCE, StopMaintenance: &master.Call_StopMaintenance{Machines: machines}}, "stops"
+	if start {
+		call, verb = &master.Call{Type: master.Call_START_MAINTENANCE, StartMaintenance: &master.Call_StartMaintenance{Machines: machines}}, "starts"
+	}
+	return p.sending(flawed("the operator "+verb+" maintenance on "+a.Name, s.Flaw), p.operatorCall(call))
+}
+
+func reactivateCall(id mesos.AgentID) *master.Call {
+	return &master.Call{Type: master.Call_REACTIVATE_AGENT, ReactivateAgent: &master.Call_ReactivateAgent{AgentID: id}}
+}
+
+func (p *play) callAboutAgent(s cases.Step) deed {
+	a, ok := p.chooseAgent(s, func(a *ledger.Agent) bool {
+		switch {
+		case a.Link == ledger.Removed:
+			return false
+		case s.Do == cases.MarkGone || s.Flaw == "unknown-agent":
+			return true
+		case s.Do == cases.Reactivate:
+			return a.Link == ledger.Connected && (a.Deactivated != 0) == (s.Flaw == "")
+		}
+		return a.Deactivated == 0 && (s.Do == cases.Deactivate || a.Link == ledger.Connected)
+	})
+	if !ok {
+		return noAgent(s)
+	}
+	id := *p.agentID(a, s.Flaw)
+	call, verb := reactivateCall(id), "reactivates"
+	switch s.Do {
+	case cases.Deactivate:
+		call, verb = &master.Call{Type: master.Call_DEACTIVATE_AGENT, DeactivateAgent: &master.Call_DeactivateAgent{AgentID: id}}, "deactivates"
+	case cases.Drain:
+		call, verb = &master.Call{Type: master.Call_DRAIN_AGENT, DrainAgent: &master.Call_DrainAgent{AgentID: id}}, "drains"
+	case cases.MarkGone:
+		call, verb = &master.Call{Type: master.Call_MARK_AGENT_GONE, MarkAgentGone: &master.Call_MarkAgentGone{AgentID: id}}, "marks gone"
+	}
+	name := map[string]string{"unknown-agent": "an unknown agent"}[s.Flaw]
+	return p.sending("the operator "+verb+" "+cmp.Or(name, flawed(a.Name, s.Flaw)), p.operatorCall(call))
+}

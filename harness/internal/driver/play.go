@@ -1,0 +1,267 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// Options change how one case is played.
+type Options struct {
+	// Enough is asked, when a wait has lasted a short while, whether to let it expire at once.
+	// It gets the history as it would then be. Nil means never.
+	Enough func(history.History) bool
+}
+
+// A Result is what came of playing one case.
+type Result struct {
+	Ledger  *ledger.Ledger
+	Steps   int // that sent a call or injected a fault
+	Skipped int
+	// Hurried is set if a wait was allowed to expire before its deadline, and so proves nothing.
+	Hurried bool
+	// Reusable is set if the cluster was seen to be pristine afterwards.
+	Reusable bool
+}
+
+// A play is one case in progress. Only its readers of streams run beside it.
+type play struct {
+	*Session
+	*ledger.Ledger
+	ctx     context.Context
+	options Options
+	result  Result
+	began   time.Time
+
+	inbox     inbox
+	readers   sync.WaitGroup
+	streams   map[int]*stream
+	actors    map[string]*actor
+	executors map[*ledger.Executor]*playedExecutor
+	counts    map[string]int // of the names given, by prefix
+	race      *race          // the calls that wait to be sent together
+	problem   string
+	expired   bool
+}
+
+// Play plays a case, audits the cluster and resets it.
+func (s *Session) Play(ctx context.Context, c cases.Case, options Options) Result {
+	p := s.newPlay(ctx, c.Name, options)
+	defer p.closeStreams()
+	for i := 0; i < len(c.Steps) && p.going(); i++ {
+		p.playStep(i+1, c.Steps[i], i == len(c.Steps)-1)
+	}
+	if p.going() {
+		p.audit()
+	}
+	if s := p.Expired(); s != nil && s.Shortfall != nil && p.problem == "" {
+		p.probeShortfall()
+	}
+	return p.finish()
+}
+
+func (s *Session) newPlay(ctx context.Context, name string, options Options) *play {
+	p := &play{
+		Session: s, Ledger: ledger.New(), ctx: ctx, options: options, began: time.Now(),
+		inbox:   inbox{ready: make(chan struct{}, 1)},
+		streams: map[int]*stream{}, actors: map[string]*actor{},
+		executors: map[*ledger.Executor]*playedExecutor{}, counts: map[string]int{},
+	}
+	start := s.start
+	start.Case = name
+	p.record(history.Record{Start: &start})
+	return p
+}
+
+func (p *play) finish() Result {
+	var resetErr error
+	if p.problem == "" && p.Problem == "" && len(p.Crashes) == 0 {
+		resetErr = p.reset()
+		p.result.Reusable = resetErr == nil
+	}
+	if !p.result.Reusable && len(p.Crashes) == 0 {
+		p.awaitCrash(p.problem != "" || p.Problem != "" || looksLikeCrash(resetErr))
+	}
+	if p.ctx.Err() != nil {
+		p.problem = "the run was interrupted"
+	}
+	p.record(history.Record{End: &history.End{Problem: p.problem}})
+	p.result.Ledger = p.Ledger
+	return p.result
+}
+
+// going reports whether there is any point in another step.
+func (p *play) going() bool { return p.working() && !p.expired }
+
+func (p *play) working() bool {
+	return p.problem == "" && p.Problem == "" && len(p.Crashes) == 0 && p.ctx.Err() == nil
+}
+
+func (p *play) fail(format string, args ...any) {
+	if p.problem == "" {
+		p.problem = fmt.Sprintf(format, args...)
+	}
+}
+
+func (p *play) now() time.Duration { return time.Since(p.began) }
+
+func (p *play) record(r history.Record) {
+	r.At = p.now()
+	p.Apply(r)
+}
+
+// name returns the next name with a prefix: t1, t2 and so on.
+func (p *play) name(prefix string) string {
+	p.counts[prefix]++
+	return fmt.Sprint(prefix, p.counts[prefix])
+}
+
+// A deed is a step whose subjects have been found.
+type deed struct {
+	text  string
+	do    func() // nil if the step sends nothing
+	actor string // who sends its one call, if it has just one
+}
+
+// skip is the deed of a step whose subject is missing.
+func skip(format string, args ...any) deed {
+	return deed{text: fmt.Sprintf(format, args...), actor: nobody}
+}
+
+const (
+	nobody   = "-"
+	operator = "operator"
+)
+
+func (p *play) playStep(number int, s cases.Step, last bool) {
+	racing := cases.Actions[s.Do].Races && (s.Race || p.race != nil)
+	if !racing {
+		p.runRace()
+	}
+	if !p.going() {
+		return
+	}
+	d := p.plan(s)
+	step := history.Step{Number: number, Label: string(s.Do), Text: d.text, Skipped: d.actor == nobody}
+	switch {
+	case step.Skipped:
+		p.result.Skipped++
+		step.Label = "skipped"
+		p.record(history.Record{Step: &step})
+	case racing:
+		p.enterRace(step, d)
+	default:
+		p.perform(step, d)
+	}
+	if !s.Race || last {
+		p.runRace()
+	}
+}
+
+func (p *play) perform(step history.Step, d deed) {
+	p.record(history.Record{Step: &step})
+	if d.do != nil {
+		d.do()
+		if step.Number > 0 && step.Label != string(cases.AwaitFilters) && step.Label != string(cases.Withhold) {
+			p.result.Steps++
+		}
+	}
+	p.settle(d.do == nil || step.Number == 0)
+}
+
+// plan finds a step's subjects.
+func (p *play) plan(s cases.Step) deed {
+	for _, feature := range s.Needs() {
+		if !p.Has(history.Feature(feature)) {
+			return skip("%s needs %s, which the target lacks", s.Do, feature)
+		}
+	}
+	return planners[s.Do](p, s)
+}
+
+func waiting(text string) func(*play, cases.Step) deed {
+	return func(*play, cases.Step) deed { return deed{text: text} }
+}
+
+var planners = map[cases.Action]func(*play, cases.Step) deed{
+	cases.Subscribe:           (*play).subscribe,
+	cases.Disconnect:          (*play).disconnect,
+	cases.Reconnect:           (*play).resubscribe,
+	cases.TakeOver:            (*play).resubscribe,
+	cases.UpdateFramework:     (*play).updateFramework,
+	cases.Teardown:            (*play).teardown,
+	cases.Remove:              (*play).remove,
+	cases.Request:             (*play).request,
+	cases.Hold:                waiting("everyone holds their offers"),
+	cases.Decline:             (*play).decline,
+	cases.Accept:              (*play).accept,
+	cases.Revive:              (*play).reviveOrSuppress,
+	cases.Suppress:            (*play).reviveOrSuppress,
+	cases.Report:              (*play).report,
+	cases.Finish:              (*play).report,
+	cases.Fail:                (*play).report,
+	cases.Kill:                (*play).kill,
+	cases.ExitExecutor:        (*play).exitExecutor,
+	cases.ShutdownExecutor:    (*play).callExecutor,
+	cases.Message:             (*play).callExecutor,
+	cases.Reconcile:           (*play).reconcile,
+	cases.ReconcileOperations: (*play).reconcileOperations,
+	cases.Withhold:            (*play).withhold,
+	cases.Acknowledge:         (*play).acknowledge,
+	cases.Operate:             (*play).operateOnResources,
+	cases.Schedule:            (*play).schedule,
+	cases.AcceptInverse:       (*play).answerInverse,
+	cases.DeclineInverse:      (*play).answerInverse,
+	cases.StartMaintenance:    (*play).setMode,
+	cases.StopMaintenance:     (*play).setMode,
+	cases.Deactivate:          (*play).callAboutAgent,
+	cases.Reactivate:          (*play).callAboutAgent,
+	cases.Drain:               (*play).callAboutAgent,
+	cases.MarkGone:            (*play).callAboutAgent,
+	cases.Quota:               (*play).quota,
+	cases.Weigh:               (*play).weigh,
+	cases.Watch:               (*play).watch,
+	cases.CompareState:        waiting("GET_STATE is compared with what the schedulers saw"),
+	cases.AwaitHeartbeat:      waiting("each stream waits for a heartbeat"),
+	cases.AwaitRetry:          waiting("unacknowledged updates are waited for again"),
+	cases.AwaitFilters:        (*play).awaitFilters,
+	cases.AwaitOfferTimeout:   waiting("the offers are held until they time out"),
+	cases.KillAgent:           (*play).disturbAgent,
+	cases.RebootAgent:         (*play).disturbAgent,
+	cases.ShutdownAgent:       (*play).disturbAgent,
+	cases.PauseAgent:          (*play).disturbAgent,
+	cases.PartitionAgent:      (*play).disturbAgent,
+	cases.RestoreAgent:        (*play).restoreAgent,
+	cases.RestartMaster:       (*play).restartMaster,
+}
+
+// choose returns the candidate that a step picks.
+func choose[T any](s cases.Step, candidates []T) (chosen T, ok bool) {
+	if len(candidates) == 0 {
+		return chosen, false
+	}
+	return candidates[s.Pick%len(candidates)], true
+}
+
+func those[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// flawed adds a step's flaw to its text.
+func flawed(text, flaw string) string {
+	if flaw == "" {
+		return text
+	}
+	return text + " (" + flaw + ")"
+}

@@ -1,0 +1,157 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+const (
+	principal   = "mesoscheck"
+	defaultRole = "web"
+	invented    = "invented"
+)
+
+// An actor is how one framework behaves.
+type actor struct {
+	encoding  string
+	withholds bool
+}
+
+func (a *actor) callEncoding() wire.Encoding {
+	if a.encoding == "" || a.encoding == "protobuf" {
+		return wire.Protobuf
+	}
+	return wire.JSON
+}
+
+func (a *actor) accepts() string {
+	return map[string]string{"": string(wire.Protobuf), "protobuf": string(wire.Protobuf), "mixed": string(wire.Protobuf), "json": string(wire.JSON)}[a.encoding]
+}
+
+var capabilities = map[string]mesos.FrameworkInfo_Capability_Type{
+	"partition-aware":        mesos.FrameworkInfo_Capability_PARTITION_AWARE,
+	"multi-role":             mesos.FrameworkInfo_Capability_MULTI_ROLE,
+	"reservation-refinement": mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT,
+	"shared-resources":       mesos.FrameworkInfo_Capability_SHARED_RESOURCES,
+}
+
+func frameworkInfo(name string, s cases.Step) mesos.FrameworkInfo {
+	info := mesos.FrameworkInfo{
+		User: "root", Name: name, Principal: new(principal), Checkpoint: &s.Checkpoint,
+		FailoverTimeout: new(cmp.Or(s.Failover, time.Hour).Seconds()),
+	}
+	for _, word := range cases.Words["without"] {
+		if !slices.Contains(s.Without, word) {
+			info.Capabilities = append(info.Capabilities, mesos.FrameworkInfo_Capability{Type: capabilities[word]})
+		}
+	}
+	setRoles(&info, []string{defaultRole})
+	setRoles(&info, s.Roles)
+	return info
+}
+
+// setRoles changes a framework's roles, unless the list is empty, and returns those that it then has.
+func setRoles(info *mesos.FrameworkInfo, roles []string) []string {
+	multiRole := slices.Contains(info.Capabilities, mesos.FrameworkInfo_Capability{Type: mesos.FrameworkInfo_Capability_MULTI_ROLE})
+	if len(roles) > 0 && multiRole {
+		info.Roles = roles
+	} else if len(roles) > 0 {
+		info.Role = &roles[0] //nolint:staticcheck // old frameworks still use it
+	}
+	return ledger.RolesOf(info)
+}
+
+func subscribeCall(info mesos.FrameworkInfo, suppressed []string) *scheduler.Call {
+	return &scheduler.Call{
+		Type: scheduler.Call_SUBSCRIBE, FrameworkID: info.ID,
+		Subscribe: &scheduler.Call_Subscribe{FrameworkInfo: &info, SuppressedRoles: suppressed},
+	}
+}
+
+// A profile is what a framework says of itself in a SUBSCRIBE or an UPDATE_FRAMEWORK.
+type profile struct {
+	info        mesos.FrameworkInfo
+	suppressed  []string
+	constraints history.Constraints
+	text        string
+}
+
+// newProfile applies a step's roles, suppression, constraints and flaw to a FrameworkInfo.
+func newProfile(info mesos.FrameworkInfo, s cases.Step) profile {
+	roles := setRoles(&info, s.Roles)
+	pr := profile{info: info, suppressed: those(s.Suppressed, func(role string) bool { return slices.Contains(roles, role) })}
+	if len(s.Roles) > 0 || s.Do == cases.Subscribe {
+		pr.text = " with " + plural("role", roles)
+	}
+	if len(pr.suppressed) > 0 {
+		pr.text += ", suppressing " + strings.Join(pr.suppressed, ", ")
+	}
+	if s.Flaw == "bad-constraints" {
+		s.Constraints = []cases.Constraint{{Attribute: "rack", Test: "text_matches", Value: "("}}
+	}
+	pr.constrain(roles, s.Constraints)
+	pr.spoil(s.Flaw, roles)
+	pr.text = flawed(pr.text, s.Flaw)
+	return pr
+}
+
+func (pr *profile) constrain(roles []string, list []cases.Constraint) {
+	if len(list) == 0 {
+		return
+	}
+	byGroup := map[int][]history.Constraint{}
+	for _, c := range list {
+		byGroup[c.Group] = append(byGroup[c.Group], history.Constraint{Attribute: c.Attribute, Test: c.Test, Value: c.Value})
+	}
+	var groups [][]history.Constraint
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+		groups = append(groups, byGroup[group])
+	}
+	pr.constraints = history.Constraints{}
+	for _, role := range roles {
+		pr.constraints[role] = groups
+	}
+	pr.text += fmt.Sprint(", constrained to ", groups)
+}
+
+func (pr *profile) spoil(flaw string, roles []string) {
+	switch ledger.Flaw(flaw) {
+	case ledger.BadRole:
+		setRoles(&pr.info, []string{"web/../db"})
+	case ledger.DuplicateRole:
+		pr.info.Roles = []string{defaultRole, defaultRole}
+	case ledger.RolesMismatch:
+		pr.info.Roles, pr.info.Capabilities = roles, nil
+	case ledger.StraySuppressed:
+		pr.suppressed = []string{invented}
+	case ledger.HugeFailover:
+		pr.info.FailoverTimeout = new(1e30)
+	case ledger.IDsDiffer:
+		pr.info.ID = &mesos.FrameworkID{Value: invented}
+	case ledger.OtherPrincipal:
+		pr.info.Principal = new(invented)
+	case ledger.OtherUser:
+		pr.info.User = "nobody"
+	case ledger.OtherCheckpoint:
+		pr.info.Checkpoint = new(!pr.info.GetCheckpoint())
+	}
+}
+
+func plural(noun string, names []string) string {
+	if len(names) != 1 {
+		noun += "s"
+	}
+	return noun + " " + strings.Join(names, ", ")
+}

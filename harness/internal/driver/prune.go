@@ -1,0 +1,39 @@
+package driver
+
+import (
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+)
+
+// Histories leave out what earlier cases left on a warm cluster, and lists of
+// capabilities, where a newer Mesos has values that cannot be written as JSON.
+
+func pruneResponse(r *master.Response) {
+	pruneState(r.GetState)
+	pruneState(&master.Response_GetState{GetFrameworks: r.GetFrameworks, GetAgents: r.GetAgents})
+}
+
+func pruneEvent(e *master.Event) {
+	pruneState(e.GetSubscribed().GetGetState())
+	if e.AgentAdded != nil {
+		e.AgentAdded.Agent.Capabilities = nil
+	}
+}
+
+func pruneState(state *master.Response_GetState) {
+	if frameworks := state.GetGetFrameworks(); frameworks != nil {
+		frameworks.CompletedFrameworks = nil
+	}
+	if tasks := state.GetGetTasks(); tasks != nil {
+		tasks.CompletedTasks = nil
+	}
+	for i := range state.GetGetAgents().GetAgents() {
+		state.GetAgents.Agents[i].Capabilities = nil
+	}
+}
+
+func pruneCapabilities(e *scheduler.Event) {
+	if info := e.GetSubscribed().GetMasterInfo(); info != nil {
+		info.Capabilities = nil
+	}
+}

@@ -1,0 +1,176 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mesos/mesos-go/api/v1/lib/executor"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+)
+
+// maxRecords stops a case on a cluster that floods its streams.
+const maxRecords = 2_000_000
+
+// A stream is one open subscription: of a scheduler, an executor or the operator.
+type stream struct {
+	number   int
+	cancel   context.CancelFunc
+	closed   bool
+	flushed  string          // the latest barrier that came through
+	executor *playedExecutor // if it is an executor's
+}
+
+// An inbox holds what the readers have received, in order, until the play records it.
+type inbox struct {
+	mutex   sync.Mutex
+	records []history.Record
+	ready   chan struct{}
+}
+
+func (in *inbox) put(r history.Record) (accepted bool) {
+	in.mutex.Lock()
+	if accepted = len(in.records) < maxRecords; accepted {
+		in.records = append(in.records, r)
+	}
+	in.mutex.Unlock()
+	select {
+	case in.ready <- struct{}{}:
+	default:
+	}
+	return accepted
+}
+
+// take removes the first records. How many is decided by count, which must not keep the list.
+func (in *inbox) take(count func([]history.Record) int) []history.Record {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	n := count(in.records)
+	taken := in.records[:n:n]
+	in.records = in.records[n:]
+	return taken
+}
+
+func (in *inbox) takeAll() []history.Record {
+	return in.take(func(records []history.Record) int { return len(records) })
+}
+
+// open sends a subscribing call and records it. If a stream comes of it, its events go to the inbox.
+func (p *play) open(client *wire.Client, request wire.Request, r history.Record) *stream {
+	ctx, cancel := context.WithCancel(p.ctx)
+	impatience := time.AfterFunc(p.timing.Call, cancel)
+	sent := p.now()
+	reply, body, err := client.Open(ctx, request)
+	impatience.Stop()
+	r.HTTP = envelope(request, sent, reply, err)
+	if body == nil {
+		cancel()
+		if r.ExecutorCall == nil { // an executor tries again, since its agent may be recovering
+			p.record(r)
+		}
+		return nil
+	}
+	s := &stream{number: len(p.streams) + 1, cancel: cancel}
+	p.streams[s.number], r.Stream = s, s.number
+	p.record(r)
+	encoding := wire.Protobuf
+	if strings.HasPrefix(reply.ContentType, string(wire.JSON)) {
+		encoding = wire.JSON
+	}
+	p.readers.Go(func() { p.inbox.put(read(body, encoding, r, &p.inbox)) })
+	return s
+}
+
+// read passes on a stream's events, and returns the record of its end.
+func read(body *wire.Stream, encoding wire.Encoding, opened history.Record, in *inbox) history.Record {
+	defer body.Close()
+	blank := history.Record{Who: opened.Who, Stream: opened.Stream, Executor: opened.Executor}
+	end := blank
+	end.Closed = &history.Closed{}
+	for {
+		data, err := body.Next()
+		if errors.Is(err, wire.ErrFraming) {
+			end.Closed.Garbled = err.Error()
+		}
+		if err != nil {
+			return end
+		}
+		r := blank
+		switch {
+		case opened.ExecutorCall != nil:
+			r.ExecutorEvent = &executor.Event{}
+			err = encoding.Decode(data, r.ExecutorEvent)
+		case opened.OperatorCall != nil:
+			r.OperatorEvent = &master.Event{}
+			err = encoding.Decode(data, r.OperatorEvent)
+			pruneEvent(r.OperatorEvent)
+		default:
+			r.Event = &scheduler.Event{}
+			err = encoding.Decode(data, r.Event)
+			pruneCapabilities(r.Event)
+		}
+		// A fork may send an enum name that mesos-go lacks. That ends the case, but is no fault of the stream.
+		if err != nil && !strings.Contains(err.Error(), "unrecognized enum") {
+			end.Closed.Garbled = err.Error()
+		}
+		if err != nil || !in.put(r) {
+			return end
+		}
+	}
+}
+
+// receive records what has arrived.
+func (p *play) receive() { p.file(p.inbox.takeAll()) }
+
+func (p *play) file(records []history.Record) {
+	for _, r := range records {
+		s := p.streams[r.Stream]
+		if id := r.Event.GetUpdate().GetStatus().TaskID.Value; strings.HasPrefix(id, barrierPrefix) {
+			s.flushed = id
+			continue
+		}
+		if s.closed {
+			continue
+		}
+		s.closed = r.Closed != nil
+		p.record(r)
+		if s.executor != nil && r.ExecutorEvent != nil {
+			s.executor.events = append(s.executor.events, r.ExecutorEvent)
+		}
+	}
+	if len(p.History) > maxRecords {
+		p.fail("the cluster sent more than %d records in one case", maxRecords)
+	}
+}
+
+// awaitRecords returns when something has arrived, or after a while.
+func (p *play) awaitRecords(longest time.Duration) {
+	timer := time.NewTimer(longest)
+	defer timer.Stop()
+	select {
+	case <-p.inbox.ready:
+	case <-timer.C:
+	case <-p.ctx.Done():
+	}
+}
+
+// closeStream ends a stream from this side. What was still on its way is lost.
+func (p *play) closeStream(who string, number int) {
+	s := p.streams[number]
+	s.cancel()
+	s.closed = true
+	p.record(history.Record{Who: who, Stream: number, Closed: &history.Closed{ByClient: true}})
+}
+
+func (p *play) closeStreams() {
+	for _, s := range p.streams {
+		s.cancel()
+	}
+	p.readers.Wait()
+}

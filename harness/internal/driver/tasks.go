@@ -1,0 +1,229 @@
+package driver
+
+import (
+	"fmt"
+	"slices"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// tasks lists the launched tasks that a step can mean and that are fit for it, the latest first.
+func (p *play) tasks(s cases.Step, fit func(*ledger.Task) bool) []*ledger.Task {
+	var tasks []*ledger.Task
+	for _, t := range slices.Backward(p.Tasks) {
+		named := (s.Task == "" || s.Task == t.ID) && (s.Framework == "" || s.Framework == t.Framework.Name)
+		if named && t.Flaw == "" && !t.Framework.Removed && !p.racing(t.Framework.Name) && fit(t) {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+func noTask(s cases.Step) deed { return skip("%s: there is no such task", s.Do) }
+
+// agentID is an agent's id, or another if the flaw calls for one.
+func (p *play) agentID(a *ledger.Agent, flaw string) *mesos.AgentID {
+	if flaw != "wrong-agent" && flaw != "unknown-agent" {
+		return &mesos.AgentID{Value: a.ID}
+	}
+	for _, other := range p.Agents {
+		if other != a && other.Link == ledger.Connected && flaw == "wrong-agent" {
+			return &mesos.AgentID{Value: other.ID}
+		}
+	}
+	return &mesos.AgentID{Value: invented}
+}
+
+// stranger returns a connected framework other than a task's own, or that one if there is none.
+func (p *play) stranger(t *ledger.Task) *ledger.Framework {
+	for _, f := range p.connected(cases.Step{}) {
+		if f != t.Framework {
+			return f
+		}
+	}
+	return t.Framework
+}
+
+func (p *play) kill(s cases.Step) deed {
+	t, ok := choose(s, p.tasks(s, func(t *ledger.Task) bool {
+		if s.Flaw == "ended-task" {
+			return t.Framework.Connected() && t.Final != nil && t.Framework.Task(t.ID) == t
+		}
+		return t.Framework.Connected() && t.Live()
+	}))
+	if !ok {
+		return noTask(s)
+	}
+	f, call := t.Framework, &scheduler.Call_Kill{TaskID: mesos.TaskID{Value: t.ID}, AgentID: p.agentID(t.Agent, s.Flaw)}
+	switch s.Flaw {
+	case "unknown-task":
+		call.TaskID.Value = invented
+	case "foreign-task":
+		f = p.stranger(t)
+	}
+	return p.sending(flawed(f.Name+" kills "+call.TaskID.Value, s.Flaw), p.schedulerCall(f, &scheduler.Call{Type: scheduler.Call_KILL, Kill: call}))
+}
+
+func (p *play) callExecutor(s cases.Step) deed {
+	e, ok := p.chooseExecutor(s, true)
+	if !ok {
+		return skip("%s: there is no such executor", s.Do)
+	}
+	id, agent := e.Info.ExecutorID, *p.agentID(e.Agent, s.Flaw)
+	if s.Flaw == "unknown-executor" {
+		id.Value = invented
+	}
+	call, text := &scheduler.Call{Type: scheduler.Call_SHUTDOWN, Shutdown: &scheduler.Call_Shutdown{ExecutorID: id, AgentID: agent}}, " shuts down "
+	if s.Do == cases.Message {
+		data := []byte(p.name("m") + "\x00\xff\n\"<é>")
+		call, text = &scheduler.Call{Type: scheduler.Call_MESSAGE, Message: &scheduler.Call_Message{ExecutorID: id, AgentID: agent, Data: data}}, " sends a message to "
+	}
+	return p.sending(flawed(e.Framework.Name+text+id.Value, s.Flaw), p.schedulerCall(e.Framework, call))
+}
+
+func reconcileCall(tasks ...scheduler.Call_Reconcile_Task) *scheduler.Call {
+	return &scheduler.Call{Type: scheduler.Call_RECONCILE, Reconcile: &scheduler.Call_Reconcile{Tasks: tasks}}
+}
+
+// preferring picks a connected framework, and one that has something to act on if there is such.
+func (p *play) preferring(s cases.Step, has func(*ledger.Framework) bool) (*ledger.Framework, bool) {
+	if f, ok := choose(s, those(p.connected(s), has)); ok {
+		return f, true
+	}
+	return choose(s, p.connected(s))
+}
+
+func hasTasks(f *ledger.Framework) bool { return slices.ContainsFunc(f.Tasks, (*ledger.Task).Live) }
+
+func (p *play) reconcile(s cases.Step) deed {
+	f, ok := p.preferring(s, hasTasks)
+	if !ok {
+		return noFramework(s, "connected")
+	}
+	var entries []scheduler.Call_Reconcile_Task
+	var ids []string
+	for _, t := range p.Tasks {
+		if t.Flaw == "" && s.Flaw != "implicit" && (t.Framework == f || s.Flaw == "foreign-task") && !slices.Contains(ids, t.ID) {
+			entries, ids = append(entries, scheduler.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: t.ID}, AgentID: p.agentID(t.Agent, s.Flaw)}), append(ids, t.ID)
+		}
+	}
+	if s.Flaw == "implicit" {
+		return p.sending(f.Name+" reconciles implicitly", p.schedulerCall(f, reconcileCall()))
+	}
+	if s.Flaw == "unknown-task" || len(entries) == 0 {
+		entries, ids = append(entries, scheduler.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: invented}}), append(ids, invented)
+	}
+	return p.sending(flawed(f.Name+" reconciles "+brief(ids), s.Flaw), p.schedulerCall(f, reconcileCall(entries...)))
+}
+
+func (p *play) reconcileOperations(s cases.Step) deed {
+	f, ok := p.preferring(s, func(f *ledger.Framework) bool { return len(f.Operations) > 0 })
+	if !ok {
+		return noFramework(s, "connected")
+	}
+	entries := []scheduler.Call_ReconcileOperations_Operation{{OperationID: mesos.OperationID{Value: invented}}}
+	for _, op := range those(f.Operations, func(op *ledger.Operation) bool { return op.Agent != nil }) {
+		entries = append(entries, scheduler.Call_ReconcileOperations_Operation{OperationID: mesos.OperationID{Value: op.ID}, AgentID: p.agentID(op.Agent, s.Flaw)})
+	}
+	if s.Flaw == "implicit" {
+		entries = nil
+	}
+	call := &scheduler.Call{Type: scheduler.Call_RECONCILE_OPERATIONS, ReconcileOperations: &scheduler.Call_ReconcileOperations{Operations: entries}}
+	return p.sending(flawed(f.Name+" reconciles its operations", s.Flaw), p.schedulerCall(f, call))
+}
+
+// withhold stops the acknowledgements of one framework if the step names it, and of all otherwise.
+func (p *play) withhold(s cases.Step) deed {
+	return p.setWithholding(s, true, "stop")
+}
+
+func (p *play) setWithholding(s cases.Step, withholds bool, verb string) deed {
+	frameworks := p.frameworks(s, func(f *ledger.Framework) bool { return !f.Removed && p.actors[f.Name].withholds != withholds })
+	if len(frameworks) == 0 {
+		return noFramework(s, "in a state to "+verb)
+	}
+	text := fmt.Sprintf("the frameworks %s acknowledging", verb)
+	if len(frameworks) == 1 {
+		text = fmt.Sprintf("%v %ss acknowledging", frameworks[0], verb)
+	}
+	return deed{text: text, do: func() {
+		for _, f := range frameworks {
+			p.actors[f.Name].withholds = withholds
+		}
+	}}
+}
+
+func acknowledgement(status *mesos.TaskStatus) *scheduler.Call {
+	return &scheduler.Call{Type: scheduler.Call_ACKNOWLEDGE, Acknowledge: &scheduler.Call_Acknowledge{
+		AgentID: mesos.AgentID{Value: status.GetAgentID().GetValue()}, TaskID: status.TaskID, UUID: status.UUID,
+	}}
+}
+
+func operationAcknowledgement(op *ledger.Operation) *scheduler.Call {
+	return &scheduler.Call{Type: scheduler.Call_ACKNOWLEDGE_OPERATION_STATUS, AcknowledgeOperationStatus: &scheduler.Call_AcknowledgeOperationStatus{
+		AgentID: op.Status.AgentID, OperationID: mesos.OperationID{Value: op.ID}, UUID: op.Status.UUID.Value,
+	}}
+}
+
+func (p *play) acknowledgeAll(f *ledger.Framework) {
+	var calls []*scheduler.Call
+	for _, u := range f.Unacknowledged {
+		calls = append(calls, acknowledgement(u.Status))
+	}
+	for _, op := range those(f.Operations, (*ledger.Operation).Unacknowledged) {
+		calls = append(calls, operationAcknowledgement(op))
+	}
+	for _, call := range calls {
+		out := p.schedulerCall(f, call)
+		if p.send(out); !out.record.HTTP.OK() {
+			p.actors[f.Name].withholds = true // it would only be refused again
+			return
+		}
+	}
+}
+
+func (p *play) acknowledge(s cases.Step) deed {
+	switch s.Flaw {
+	case "":
+		return p.setWithholding(s, false, "resume")
+	case "operation-wrong-uuid", "operation-wrong-agent", "operation-no-agent":
+		return p.misacknowledgeOperation(s)
+	}
+	t, ok := choose(s, p.tasks(s, func(t *ledger.Task) bool {
+		return t.Framework.Connected() && len(t.Updates) > 0 && len(t.Updates[len(t.Updates)-1].Status.UUID) > 0
+	}))
+	if !ok {
+		return noTask(s)
+	}
+	call := acknowledgement(t.Updates[len(t.Updates)-1].Status)
+	call.Acknowledge.AgentID = *p.agentID(t.Agent, s.Flaw)
+	switch s.Flaw {
+	case "wrong-uuid":
+		call.Acknowledge.UUID = newUUID()
+	case "unknown-task":
+		call.Acknowledge.TaskID.Value = invented
+	}
+	return p.sending(flawed(t.Framework.Name+" acknowledges an update of "+t.ID, s.Flaw), p.schedulerCall(t.Framework, call))
+}
+
+func (p *play) misacknowledgeOperation(s cases.Step) deed {
+	for _, f := range p.connected(s) {
+		for _, op := range those(f.Operations, func(op *ledger.Operation) bool { return op.Unacknowledged() && op.Agent != nil }) {
+			call := operationAcknowledgement(op)
+			switch ack := call.AcknowledgeOperationStatus; s.Flaw {
+			case "operation-wrong-uuid":
+				ack.UUID = newUUID()
+			case "operation-wrong-agent":
+				ack.AgentID = p.agentID(op.Agent, "wrong-agent")
+			default:
+				ack.AgentID = nil
+			}
+			return p.sending(flawed(f.Name+" acknowledges the status of "+op.ID, s.Flaw), p.schedulerCall(f, call))
+		}
+	}
+	return skip("acknowledge: no operation awaits an acknowledgement")
+}
