@@ -43,3 +43,6 @@ func FeaturesOf(version string) []Feature {
 	}
 	return features
 }
+
+// AllFeatures lists every feature.
+func AllFeatures() []Feature { return append(FeaturesOf(""), PlayedExecutor, Faults, Partitions) }

@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
+	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/properties"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// JudgeFiles judges saved histories. Each is excused by the known defects of
+// its own version. The first history of each failure is copied below out.
+func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, out string) (*report.Report, error) {
+	began, catalogue := time.Now(), properties.Catalogue()
+	r := NewReport(catalogue, choice, nil)
+	r.Strict = strict
+	for _, name := range paths {
+		h, err := history.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		l := ledger.Of(h)
+		j := properties.Judge(l, catalogue)
+		r.Target = cluster.Info{Kind: "history", Name: "saved histories", Version: l.Start.Version, Simulator: r.Target.Simulator || l.Start.Simulator}
+		r.Cases++
+		r.Steps += len(slices.DeleteFunc(slices.Clone(l.Steps), func(s *ledger.Step) bool { return s.Number == 0 || s.Skipped }))
+		r.Coverage.Add(h)
+		for i := range r.Properties {
+			r.Properties[i].Exercised += j.Exercised[r.Properties[i].ID]
+		}
+		if j.Inconclusive != "" {
+			r.Problem = cmp.Or(r.Problem, name+": "+j.Inconclusive)
+		}
+		for _, v := range slices.DeleteFunc(j.Violations, func(v properties.Violation) bool { return !choice.Has(v.Property) }) {
+			if err := addJudged(r, out, name, l, v, defects); err != nil {
+				return nil, fmt.Errorf("saving a failure: %w", err)
+			}
+		}
+	}
+	r.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+	r.Decide()
+	return r, nil
+}
+
+func addJudged(r *report.Report, out, name string, l *ledger.Ledger, v properties.Violation, defects known.List) error {
+	f := report.Failure{Violation: v, Seen: 1, FoundIn: name, FoundAfter: r.Cases, Story: report.Story(l, v.At)}
+	if d := defects.For(l.Start.Version).Match(v.Property, v.Kind, v.Detail); d != nil && !l.Start.Simulator {
+		f.Known, f.Symptom = d.ID, d.Symptom
+	}
+	if i := slices.IndexFunc(r.Failures, func(g report.Failure) bool { return g.Property == f.Property && g.Kind == f.Kind && g.Known == f.Known }); i >= 0 {
+		r.Failures[i].Seen++
+		return nil
+	}
+	folder := failureFolder(len(r.Failures) + 1)
+	f.Steps, f.History = len(f.Story), path.Join(folder, "history.jsonl")
+	r.Failures = append(r.Failures, f)
+	return errors.Join(os.MkdirAll(filepath.Join(out, folder), 0o777), l.History.Save(filepath.Join(out, f.History)))
+}

@@ -1,0 +1,121 @@
+// Package runner plays many cases on a target, and shrinks and reports what they find.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
+	"github.com/mesoscheck/mesoscheck/harness/internal/driver"
+	"github.com/mesoscheck/mesoscheck/properties"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// A Lab plays and judges cases on the warm clusters of one target. It is safe for concurrent use.
+type Lab struct {
+	Target     cluster.Target
+	Properties []properties.Property
+	Parallel   int
+
+	pool  *pool
+	slots chan struct{}
+}
+
+// LabOptions are the settings of a lab. Each has a default.
+type LabOptions struct {
+	Parallel  int // how many cases are played at once, not counting those that mostly wait
+	TimeScale float64
+	Extra     []properties.Property // judged after the catalogue
+}
+
+// DefaultParallel keeps the cores busy while some cases wait for agents.
+func DefaultParallel() int { return min(2*runtime.GOMAXPROCS(0), 16) }
+
+// NewLab returns a lab that starts clusters as it needs them. The caller must close it, and then the target.
+func NewLab(target cluster.Target, o LabOptions) *Lab {
+	parallel := cmp.Or(o.Parallel, DefaultParallel())
+	return &Lab{
+		Target: target, Properties: slices.Concat(properties.Catalogue(), o.Extra), Parallel: parallel,
+		pool:  newPool(target, driver.TimingFor(target.Info().Kind == "sim", cmp.Or(o.TimeScale, 1)), parallel+slowLanes),
+		slots: make(chan struct{}, parallel),
+	}
+}
+
+// slowLanes is how many cases that mostly wait may run beside the others.
+const slowLanes = 4
+
+// Close removes the lab's clusters.
+func (lab *Lab) Close() error { return lab.pool.close() }
+
+// Lacks lists the features that the target does not have.
+func (lab *Lab) Lacks() []string {
+	var lacks []string
+	has := driver.Features(lab.Target)
+	for _, feature := range history.AllFeatures() {
+		if !slices.Contains(has, feature) {
+			lacks = append(lacks, string(feature))
+		}
+	}
+	return lacks
+}
+
+// An Outcome is one play of a case, judged.
+type Outcome struct {
+	Case cases.Case
+	driver.Result
+	properties.Judgement
+	Logs map[string][]byte // by daemon, if they were asked for
+}
+
+// Shows returns the outcome's violation of the same property and kind as another.
+func (o Outcome) Shows(like properties.Violation) (properties.Violation, bool) {
+	i := slices.IndexFunc(o.Violations, func(v properties.Violation) bool { return v.Property == like.Property && v.Kind == like.Kind })
+	if i < 0 {
+		return properties.Violation{}, false
+	}
+	return o.Violations[i], true
+}
+
+// PlayOptions change one play.
+type PlayOptions struct {
+	// Enough says whether a wait may expire early, given what would then be found. Nil means never.
+	Enough func(properties.Judgement) bool
+	// WantLogs says whether to fetch the cluster's logs. Nil means no.
+	WantLogs func(properties.Judgement) bool
+	// Waits is set for a case that is expected to spend its time on a deadline.
+	Waits bool
+}
+
+// Play plays a case once. It fails only if no cluster could be started, or the context ended first.
+func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o Outcome, err error) {
+	session, err := lab.pool.take(ctx, c.Shape())
+	if err != nil {
+		return o, err
+	}
+	defer func() { lab.pool.giveBack(session, o.Reusable) }()
+	defer func() {
+		if cause := recover(); cause != nil { // in a user's property, perhaps; the clusters must still be removed
+			stack := make([]byte, 4096)
+			o, err = Outcome{}, fmt.Errorf("panic while playing %s: %v\n%s", c.Name, cause, stack[:runtime.Stack(stack, false)])
+		}
+	}()
+	if !c.Slow() && !options.Waits {
+		lab.slots <- struct{}{}
+		defer func() { <-lab.slots }()
+	}
+	var play driver.Options
+	if options.Enough != nil {
+		play.Enough = func(h history.History) bool { return options.Enough(properties.Judge(ledger.Of(h), lab.Properties)) }
+	}
+	o = Outcome{Case: c, Result: session.Play(ctx, c, play)}
+	o.Judgement = properties.Judge(o.Ledger, lab.Properties)
+	if options.WantLogs != nil && options.WantLogs(o.Judgement) {
+		o.Logs = session.Logs(context.WithoutCancel(ctx))
+	}
+	return o, nil
+}

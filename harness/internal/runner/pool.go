@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
+	"github.com/mesoscheck/mesoscheck/harness/internal/driver"
+)
+
+// maxIdle bounds the warm clusters that are kept, whatever their shapes.
+const maxIdle = 12
+
+// A pool keeps clusters warm. It starts another of a shape only when a case
+// has waited about as long for one as starting one takes.
+type pool struct {
+	target   cluster.Target
+	timing   driver.Timing
+	perShape int
+	starting chan struct{} // bounds the starts that run at once
+
+	mutex     sync.Mutex
+	idle      []lease // the longest idle first
+	counts    map[string]int
+	changed   chan struct{} // closed and replaced when a cluster is given back
+	startTime time.Duration
+	closing   sync.WaitGroup
+	closeErr  error
+}
+
+// A lease is a cluster with the key of its shape.
+type lease struct {
+	*driver.Session
+	key string
+}
+
+func newPool(target cluster.Target, timing driver.Timing, perShape int) *pool {
+	return &pool{
+		target: target, timing: timing, perShape: perShape, starting: make(chan struct{}, 2),
+		counts: map[string]int{}, changed: make(chan struct{}), startTime: time.Second,
+	}
+}
+
+func (p *pool) take(ctx context.Context, shape cases.Shape) (lease, error) {
+	key, since := shape.Key(), time.Now()
+	for ctx.Err() == nil {
+		p.mutex.Lock()
+		if i := slices.IndexFunc(p.idle, func(l lease) bool { return l.key == key }); i >= 0 {
+			l := p.idle[i]
+			p.idle = slices.Delete(p.idle, i, i+1)
+			p.mutex.Unlock()
+			return l, nil
+		}
+		patience := p.startTime*time.Duration(p.counts[key])/2 - time.Since(since)
+		if p.counts[key] >= p.perShape {
+			patience = time.Hour
+		}
+		if patience <= 0 {
+			p.counts[key]++
+			p.mutex.Unlock()
+			return p.start(ctx, shape)
+		}
+		changed := p.changed
+		p.mutex.Unlock()
+		select {
+		case <-changed:
+		case <-time.After(patience):
+		case <-ctx.Done():
+		}
+	}
+	return lease{}, ctx.Err()
+}
+
+func (p *pool) start(ctx context.Context, shape cases.Shape) (lease, error) {
+	p.starting <- struct{}{}
+	began := time.Now()
+	session, err := driver.Start(ctx, p.target, shape, p.timing)
+	<-p.starting
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if err != nil {
+		p.counts[shape.Key()]--
+	} else {
+		p.startTime = min(p.startTime, time.Since(began))
+	}
+	p.announce()
+	return lease{session, shape.Key()}, err
+}
+
+func (p *pool) announce() {
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+func (p *pool) giveBack(l lease, reusable bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if reusable {
+		p.idle = append(p.idle, l)
+	} else {
+		p.discard(l)
+	}
+	if len(p.idle) > maxIdle {
+		p.discard(p.idle[0])
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+	p.announce()
+}
+
+// discard removes a cluster in the background. The caller holds the mutex.
+func (p *pool) discard(l lease) {
+	p.counts[l.key]--
+	p.closing.Go(func() {
+		err := l.Close()
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.closeErr = errors.Join(p.closeErr, err)
+	})
+}
+
+// close removes every cluster. None may be on lease.
+func (p *pool) close() error {
+	p.mutex.Lock()
+	for _, l := range p.idle {
+		p.discard(l)
+	}
+	p.idle = nil
+	p.mutex.Unlock()
+	p.closing.Wait()
+	return p.closeErr
+}

@@ -1,0 +1,251 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/properties"
+)
+
+// maxPlays is how often a case is played before it counts as inconclusive.
+const maxPlays = 3
+
+// A run is one plan in progress.
+type run struct {
+	*Lab
+	Plan
+	began time.Time
+	// stopSearch ends the playing of new cases. Shrinking goes on.
+	stopSearch context.CancelFunc
+
+	mutex    sync.Mutex
+	report   *report.Report
+	findings []*finding
+	avoid    map[string]int // the labels of steps to leave out, with how many reasons there are
+}
+
+// Run plays a plan. The report is whole even if the context ends or the target breaks; it is not yet saved.
+func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
+	search, stop := context.WithCancel(ctx)
+	defer stop()
+	r := &run{Lab: lab, Plan: plan, began: time.Now(), stopSearch: stop, avoid: map[string]int{}}
+	r.report = NewReport(lab.Properties, plan.Choice, lab.Lacks())
+	r.report.Target, r.report.Seed, r.report.Shard, r.report.Strict = lab.Target.Info(), plan.Seed, plan.Shard.String(), plan.Strict
+	if !plan.Strict {
+		for i := range plan.Known {
+			r.steer(plan.Known[i].Avoid, 1)
+		}
+	}
+	r.playAll(ctx, search)
+	r.shrinkUnexcused(ctx)
+	if ctx.Err() != nil {
+		r.giveUp("the run was cut short: " + context.Cause(ctx).Error())
+	}
+	r.collectFindings()
+	r.report.Seconds = time.Since(r.began).Round(time.Millisecond).Seconds()
+	r.report.Decide()
+	return r.report
+}
+
+// NewReport returns an empty report on the chosen properties.
+func NewReport(catalogue []properties.Property, choice Choice, lacks []string) *report.Report {
+	r := &report.Report{
+		Format: report.Format, Suite: report.SuiteVersion(), Failures: []report.Failure{}, Coverage: report.Coverage{}, Retried: map[string]int{},
+	}
+	for _, p := range catalogue {
+		verdict := report.Property{ID: p.ID, Advisory: !p.Required(), Guarantee: p.Guarantee, Demanded: matches(choice.Require, p.ID)}
+		for _, need := range p.Needs {
+			if slices.Contains(lacks, string(need)) {
+				verdict.Lacks = string(need)
+			}
+		}
+		if choice.Has(p.ID) {
+			r.Properties = append(r.Properties, verdict)
+		}
+	}
+	return r
+}
+
+// playAll plays each case in a goroutine of its own. Cases that mostly wait have their own lanes, and never hold the others up.
+func (r *run) playAll(ctx, search context.Context) {
+	var players sync.WaitGroup
+	defer players.Wait()
+	tickets, lanes := make(chan struct{}, 3*r.Parallel-2), make(chan struct{}, 2*slowLanes)
+	launch := func(slow bool, play func()) {
+		if slow {
+			players.Go(func() { withTicket(search, lanes, play) })
+		} else if takeTicket(search, tickets) {
+			players.Go(func() { defer func() { <-tickets }(); play() })
+		}
+	}
+	for _, c := range r.pinnedCases() {
+		defects := slices.DeleteFunc(slices.Clone(r.Known), func(d known.Defect) bool { return d.Pinned.Name != c.Name })
+		for range max(r.Repeat, 1) {
+			launch(c.Slow() || len(defects) > 0, func() { r.playPinned(ctx, search, c, defects) })
+		}
+	}
+	for c := range r.Generated(r.Lab) {
+		left := r.Duration - time.Since(r.began)
+		if search.Err() != nil || r.Duration > 0 && left <= 0 {
+			return
+		}
+		// A timed run has no use for slow cases that would queue, or that would run long past its end.
+		if r.Duration > 0 && c.Slow() && (len(lanes) >= slowLanes || left < 15*time.Second) {
+			continue
+		}
+		launch(c.Slow(), func() { r.play(ctx, search, r.steered(c), PlayOptions{Enough: r.seenBefore}) })
+	}
+}
+
+func takeTicket(ctx context.Context, tickets chan struct{}) bool {
+	select {
+	case tickets <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func withTicket(ctx context.Context, tickets chan struct{}, do func()) {
+	if takeTicket(ctx, tickets) {
+		defer func() { <-tickets }()
+		do()
+	}
+}
+
+// pinnedCases lists this shard's pinned cases that the target can play and that concern a chosen property.
+func (r *run) pinnedCases() []cases.Case {
+	lacks := r.Lacks()
+	var chosen []cases.Case
+	for i, c := range r.Pinned {
+		playable := !slices.ContainsFunc(c.Steps, func(s cases.Step) bool {
+			return slices.ContainsFunc(s.Needs(), func(need string) bool { return slices.Contains(lacks, need) })
+		})
+		if r.Shard.has(i) && playable && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen
+}
+
+// playPinned plays a pinned case. A known defect that its own case does not show, try after try, is fixed.
+func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects known.List) {
+	for try := 1; try == 1 || len(defects) > 0; try++ {
+		o, ok := r.play(ctx, search, c, PlayOptions{Waits: len(defects) > 0})
+		if !ok {
+			return
+		}
+		defects = slices.DeleteFunc(defects, func(d known.Defect) bool {
+			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil })
+			if !shown && try >= d.Tries && !o.Derailed {
+				r.markFixed(d)
+			}
+			return shown || try >= d.Tries
+		})
+	}
+}
+
+func (r *run) markFixed(d known.Defect) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !slices.Contains(r.report.Fixed, d.ID) {
+		r.report.Fixed = append(r.report.Fixed, d.ID)
+		if !r.Strict {
+			r.steer(d.Avoid, -1)
+		}
+	}
+}
+
+func (r *run) steer(labels []string, reasons int) {
+	for _, label := range labels {
+		r.avoid[label] += reasons
+	}
+}
+
+func (r *run) steered(c cases.Case) cases.Case {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return c.Without(func(s cases.Step) bool {
+		return slices.ContainsFunc(s.Labels(), func(label string) bool { return r.avoid[label] > 0 })
+	})
+}
+
+// play plays a case until it is conclusive, counts it, and follows up what it found.
+func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOptions) (Outcome, bool) {
+	options.WantLogs = r.hasNews
+	for plays := 1; search.Err() == nil; plays++ {
+		o, err := r.Play(search, c, options)
+		switch {
+		case search.Err() != nil:
+		case err != nil:
+			r.giveUp(err.Error())
+		case o.Hurried && (o.Inconclusive != "" || r.hasNews(o.Judgement)):
+			options.Enough = nil // what is new needs the full deadline
+		case o.Inconclusive == "":
+			r.count(o)
+			r.followUp(ctx, o)
+			return o, true
+		case plays >= maxPlays:
+			r.giveUp(fmt.Sprintf("%s could not be played in %d tries: %s", c.Name, plays, o.Inconclusive), saveInconclusive(r.Out, o))
+		default:
+			r.retried(o.Inconclusive)
+		}
+	}
+	return Outcome{}, false
+}
+
+func (r *run) retried(reason string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	const mostReasons = 50
+	if len(r.report.Retried) >= mostReasons && r.report.Retried[reason] == 0 {
+		reason = "other reasons"
+	}
+	r.report.Retried[reason]++
+}
+
+// giveUp makes the run inconclusive and ends the search.
+func (r *run) giveUp(problem string, more ...error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.report.Problem == "" {
+		r.report.Problem = errors.Join(append([]error{errors.New(problem)}, more...)...).Error()
+	}
+	r.stopSearch()
+}
+
+func (r *run) count(o Outcome) {
+	if r.Observe != nil {
+		r.Observe(o)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.report.Cases++
+	r.report.Steps += o.Steps
+	r.report.Skipped += o.Skipped
+	r.report.Coverage.Add(o.Ledger.History)
+	for i := range r.report.Properties {
+		r.report.Properties[i].Exercised += o.Exercised[r.report.Properties[i].ID]
+	}
+	r.tell("")
+}
+
+// tell reports progress. The caller holds the mutex.
+func (r *run) tell(news string) {
+	if r.Progress != nil {
+		failures := 0
+		for _, f := range r.findings {
+			if !r.excused(f) {
+				failures++
+			}
+		}
+		r.Progress(Progress{r.report.Cases, r.report.Steps, failures, news})
+	}
+}
