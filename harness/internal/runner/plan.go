@@ -26,6 +26,8 @@ type Plan struct {
 	Cases    int
 	Duration time.Duration
 	Shard    Shard
+	// Source, if set, yields the cases to play after the pinned ones, in place of [Plan.Generated].
+	Source iter.Seq[cases.Case]
 
 	Choice   Choice
 	Known    known.List // those of the target's version

@@ -91,7 +91,10 @@ func (r *run) playAll(ctx, search context.Context) {
 			launch(c.Slow() || len(defects) > 0, func() { r.playPinned(ctx, search, c, defects) })
 		}
 	}
-	for c := range r.Generated(r.Lab) {
+	if r.Source == nil {
+		r.Source = r.Generated(r.Lab)
+	}
+	for c := range r.Source {
 		left := r.Duration - time.Since(r.began)
 		if search.Err() != nil || r.Duration > 0 && left <= 0 {
 			return
