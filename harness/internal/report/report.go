@@ -54,6 +54,8 @@ type Report struct {
 	// Fixed lists the known defects whose cases passed.
 	Fixed    []string `json:"fixed,omitempty"`
 	Coverage Coverage `json:"coverage,omitempty"`
+
+	Certificate *Certificate `json:"certificate,omitempty"`
 }
 
 // A Property is the verdict on one property.
@@ -65,6 +67,8 @@ type Property struct {
 	Demanded  bool   `json:"demanded,omitempty"` // the run is inconclusive unless it is exercised
 	Guarantee string `json:"guarantee"`
 	Lacks     string `json:"lacks,omitempty"` // the feature that makes it unsupported
+
+	Minimum int `json:"minimum,omitempty"` // the exercises that a certification asks for
 }
 
 // A Failure is all the violations of one property and kind, with the smallest case that shows one.
@@ -88,6 +92,10 @@ type Failure struct {
 	History string `json:"history"`
 	Replay  string `json:"replay,omitempty"` // a command
 	Story   []Line `json:"story"`
+
+	// A certification says whether it is [Inherited] or [New], and what it breaks.
+	Origin string `json:"origin,omitempty"`
+	Breaks string `json:"breaks,omitempty"`
 }
 
 // Property returns the verdict on a property, or nil if it was not chosen.
@@ -124,6 +132,9 @@ func (r *Report) Decide() {
 
 // Fails reports whether a verdict makes the run fail. Known defects and advisory properties do so only in a strict run.
 func (r *Report) Fails(p Property) bool {
+	if r.Certificate != nil { // nothing is excused, and nothing advisory decides
+		return !p.Advisory && (p.Status == Fail || p.Status == Known)
+	}
 	return p.Status == Fail && !p.Advisory || r.Strict && (p.Status == Fail || p.Status == Known)
 }
 
@@ -135,6 +146,8 @@ func (p Property) Unmet() bool {
 // ExitCode is the command's exit status.
 func (r *Report) ExitCode() int {
 	switch {
+	case r.Certificate != nil:
+		return r.Certificate.ExitCode()
 	case slices.ContainsFunc(r.Properties, r.Fails):
 		return ExitFailed
 	case r.Problem != "", slices.ContainsFunc(r.Properties, Property.Unmet),

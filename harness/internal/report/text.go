@@ -91,7 +91,7 @@ func (r *Report) WriteText(w io.Writer, folder string, verbose bool) {
 	if folder != "" {
 		say("Report: %s", filepath.Join(folder, FileName))
 	}
-	if reason := r.doubt(); reason != "" {
+	if reason := r.Doubt(); reason != "" {
 		fmt.Fprintln(w, "INCONCLUSIVE:", PrintableLines(reason))
 	}
 	if r.Target.Simulator {
@@ -130,7 +130,8 @@ func (r *Report) retries() string {
 	return fmt.Sprintf(" %d plays were inconclusive and repeated.", n)
 }
 
-func (r *Report) doubt() string {
+// Doubt says why the run is inconclusive, or "".
+func (r *Report) Doubt() string {
 	switch i := slices.IndexFunc(r.Properties, Property.Unmet); {
 	case r.Problem != "":
 		return r.Problem
