@@ -3,6 +3,7 @@
 package cases
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -102,27 +103,24 @@ func (c Case) Without(match func(Step) bool) Case {
 	return c
 }
 
-// Labels name what a step does, the most particular last: "accept", "accept/launch-group",
-// "accept/launch-group/duplicate-id", "accept/foreign". Known defects are steered around by label.
+// Labels name what a step does, the most particular last: "accept", "accept/foreign", "accept/reserve",
+// "accept/reserve/filtered", "accept/reserve/valid" or "accept/reserve/other-role". Known defects are steered around by label.
 func (s Step) Labels() []string {
-	labels := []string{string(s.Do)}
-	add := func(base, word string) string {
-		if word != "" {
-			labels = append(labels, base+"/"+word)
-		}
-		return base + "/" + word
-	}
-	var flawed [][2]string
-	for _, op := range s.Ops {
-		flawed = append(flawed, [2]string{add(labels[0], string(op.Do)), op.Flaw})
-	}
+	step := string(s.Do)
+	labels := []string{step}
 	for _, choice := range s.Offers {
-		add(labels[0], choice)
+		labels = append(labels, step+"/"+choice)
 	}
-	for _, op := range flawed {
-		add(op[0], op[1])
+	for _, op := range s.Ops {
+		base := step + "/" + string(op.Do)
+		if labels = append(labels, base); s.Refuse != 0 {
+			labels = append(labels, base+"/filtered")
+		}
+		labels = append(labels, base+"/"+cmp.Or(op.Flaw, "valid"))
 	}
-	add(labels[0], s.Flaw)
+	if s.Flaw != "" {
+		labels = append(labels, step+"/"+s.Flaw)
+	}
 	return labels
 }
 

@@ -119,6 +119,8 @@ func notSubscribed(c *Checker, flaws ...ledger.Flaw) {
 		switch {
 		case s.Framework != nil:
 			c.Violation(s.SubscribedAt, "accepted-"+string(s.Flaw), "an invalid %v (%s) got SUBSCRIBED", s.Exchange, s.Flaw)
+		case s.EvictedAt != 0:
+			c.Violation(s.EvictedAt, "accepted-"+string(s.Flaw), "an invalid %v (%s) ended the framework's subscription", s.Exchange, s.Flaw)
 		case s.Answer != nil:
 			c.Paid(s.Answer, "unanswered")
 		default:

@@ -11,10 +11,11 @@ import (
 
 var offerProperties = []Property{{
 	ID:        "offers.isolated",
-	Guarantee: "No framework can use or take away another's offer by naming its id.",
+	Guarantee: "No framework can use or take away another's offer, or inverse offer, by naming its id.",
 	Source:    Suite,
 	Check: func(c *Checker) {
 		c.Kept(ledger.ForeignOfferSurvives, "offer-lost")
+		c.Kept(ledger.ForeignInverseSurvives, "inverse-offer-lost")
 		rejected(c, ledger.ForeignOffer)
 	},
 }, {

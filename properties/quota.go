@@ -1,6 +1,8 @@
 package properties
 
 import (
+	"strings"
+
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
@@ -24,7 +26,11 @@ var quotaProperties = []Property{{
 				c.Exercised(s.At)
 			}
 			for e := range where(s.Excesses, func(e ledger.QuotaExcess) bool { return e.OverLimit }) {
-				c.Violation(s.At, "over-limit", "with %v, role %s has %v %s more than its limit", e.Offer, e.Offer.Role, e.Amount, e.Name)
+				kind := "over-limit"
+				if strings.Contains(e.Offer.Role, "/") {
+					kind = "child-over-limit"
+				}
+				c.Violation(s.At, kind, "with %v, role %s has %v %s more than its limit", e.Offer, e.Offer.Role, e.Amount, e.Name)
 			}
 		}
 	},

@@ -2,7 +2,9 @@ package properties
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
+	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
@@ -48,7 +50,7 @@ var taskProperties = []Property{{
 			switch end := t.Final; {
 			case end != nil && hasReason(end, mesos.REASON_INVALID_OFFERS): // offers.held-stay-valid
 			case end != nil && (end.Unasked || end.State == mesos.TASK_ERROR):
-				c.Violation(end.At, "ended-"+end.State.String(), "%v got %v for no reason: %q", t, end.State, end.Status.GetMessage())
+				c.Violation(end.At, "ended-"+reasonOf(end), "%v got %v for no reason: %q", t, end.State, end.Status.GetMessage())
 			default:
 				c.Paid(t.Answer, "not-running")
 			}
@@ -162,12 +164,24 @@ var taskProperties = []Property{{
 		replacements := []mesos.TaskState{mesos.TASK_DROPPED, mesos.TASK_UNREACHABLE, mesos.TASK_GONE, mesos.TASK_GONE_BY_OPERATOR, mesos.TASK_UNKNOWN}
 		for _, u := range c.Updates {
 			if lost := u.State == mesos.TASK_LOST; lost || slices.Contains(replacements, u.State) {
-				c.Require(lost != u.Aware, u.At, u.State.String()+" "+u.Status.GetReason().String(),
+				c.Require(lost != u.Aware, u.At, word(u.State, "TASK_")+"-"+reasonOf(u),
 					"%v got %v for %s (%v), but PARTITION_AWARE is %v for it", u.Framework, u.State, u.Status.TaskID.Value, u.Status.GetReason(), u.Aware)
 			}
 		}
 	},
 }}
+
+// word turns a constant such as TASK_LOST into a part of a violation's kind.
+func word(constant fmt.Stringer, prefix string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(constant.String(), prefix), "_", "-"))
+}
+
+func reasonOf(u *ledger.Update) string {
+	if u.Status.Reason == nil {
+		return "no-reason"
+	}
+	return word(u.Status.Reason, "REASON_")
+}
 
 func invalid(t *ledger.Task) bool { return t.Flaw != "" && t.Flaw != ledger.BadOffers }
 

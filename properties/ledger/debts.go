@@ -22,7 +22,7 @@ const (
 	DroppedRoleRescinded
 	OfferTimedOut
 	ForeignOfferSurvives
-	FilterExpired
+	ForeignInverseSurvives
 	LaunchAnswered
 	UpdateForwarded
 	UpdateRetried
@@ -44,7 +44,6 @@ const (
 	InverseRescinded
 	MaintenanceShown
 	DownRemovesAgent
-	DeactivationRescinds
 	DrainEndsTasks
 	GoneReported
 	StateAgrees
@@ -76,6 +75,8 @@ type Debt struct {
 	NeedsAllocation bool
 	// Timer is how long a timer of the cluster runs before the deadline for it starts.
 	Timer time.Duration
+	// NeedsPings is set if the master or the agent may first have to miss some pings, or wait for executors.
+	NeedsPings bool
 	// NeedsRetry is set if the cluster may leave it to its retry timer, whose period it does not announce.
 	NeedsRetry bool
 

@@ -100,7 +100,7 @@ func (l *Ledger) dismiss(a *Agent, p Promise, why string) {
 	}
 	a.dismissed = true
 	if a.Link < Unreachable && !a.recovering {
-		l.oweRemoval(a, p, why, 0)
+		l.oweRemoval(a, p, why)
 	}
 	l.setLink(a, Removed)
 	for _, t := range a.Tasks {

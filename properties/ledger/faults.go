@@ -3,7 +3,6 @@ package ledger
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
@@ -11,9 +10,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
-
-// pingAllowance is how long a cluster with short pings may take to notice silence.
-const pingAllowance = 10 * time.Second
 
 // A Crash is the end of a daemon that nothing in the history called for.
 type Crash struct {
@@ -117,12 +113,12 @@ func (l *Ledger) agentSilent(a *Agent) {
 	if a.Link != Connected || l.master.down {
 		return
 	}
-	l.oweRemoval(a, UnreachableReported, "its agent is unreachable", pingAllowance)
+	l.oweRemoval(a, UnreachableReported, "its agent is unreachable")
 	l.setLink(a, Unreachable)
 }
 
 // oweRemoval asks that every framework hear of an agent's removal, and of what it lost there.
-func (l *Ledger) oweRemoval(a *Agent, p Promise, why string, timer time.Duration) {
+func (l *Ledger) oweRemoval(a *Agent, p Promise, why string) {
 	first, since := len(l.open), l.at
 	for _, o := range a.Held {
 		l.oweRescind(p, o, why)
@@ -144,7 +140,7 @@ func (l *Ledger) oweRemoval(a *Agent, p Promise, why string, timer time.Duration
 		return ""
 	})
 	for _, d := range l.open[first:] {
-		d.Timer = timer
+		d.NeedsPings = p == UnreachableReported
 	}
 }
 
@@ -179,7 +175,7 @@ func (l *Ledger) agentJoins(d *Daemon) {
 			}
 		}
 		return d.Name + " was started anew, but is not listed as active under a new id"
-	}).Timer = pingAllowance
+	}).NeedsPings = true
 }
 
 func (l *Ledger) agentReturns(a *Agent) {
@@ -218,7 +214,7 @@ func (l *Ledger) agentReturns(a *Agent) {
 			return fmt.Sprintf("%v is running again, but has not registered under its old id", a)
 		}
 		return ""
-	}).Timer = pingAllowance
+	}).NeedsPings = true
 	l.oweTotal(ResourcesSurvive, a)
 	l.allowRetries()
 }

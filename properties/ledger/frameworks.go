@@ -155,14 +155,21 @@ func (l *Ledger) subscribed(s *Stream, e *scheduler.Event_Subscribed) {
 		}
 		l.Frameworks = append(l.Frameworks, f)
 	}
-	if old := f.Stream; old != nil {
-		l.owe(OldStreamEvicted, func() bool { return old.Error != nil && old.EndedAt != 0 },
-			"the stream that %v had before the takeover did not get an ERROR and end", f)
-		l.dropSubscription(f, Reconnected)
+	if f.Connected() {
+		l.evict(s)
 	}
 	s.Framework, f.Stream, f.Streams, f.Removed, f.forgotten = f, s, append(f.Streams, s), false, false
 	l.setInfo(f, *call.FrameworkInfo, call.SuppressedRoles, s.constraints)
 	l.allowRetries()
+}
+
+// evict ends the subscription that a new stream takes over.
+func (l *Ledger) evict(s *Stream) {
+	f, old := s.Claimed, s.Claimed.Stream
+	s.EvictedAt = l.at
+	l.owe(OldStreamEvicted, func() bool { return old.Error != nil && old.EndedAt != 0 },
+		"the stream that %v had before the takeover did not get an ERROR and end", f)
+	l.dropSubscription(f, Reconnected)
 }
 
 // setInfo takes over what a SUBSCRIBE or an UPDATE_FRAMEWORK may change.

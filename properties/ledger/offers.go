@@ -74,8 +74,6 @@ type Rescind struct {
 	Framework *Framework
 	ID        string
 	Offer     *Offer // nil if the framework was never made this offer
-	// Unprovoked is set if nothing in its step gives a master reason to rescind.
-	Unprovoked bool
 }
 
 // Held lists the offers that the framework can still use, oldest first.
@@ -112,11 +110,13 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	}
 	o.Raced = l.Start.OfferTimeout > 0 || a.slack.Contains(o.Resources.Where(unshared))
 	binds := func(since int) bool { return since < l.settledAt || !o.Raced }
-	o.Despite = l.bar(f, o.Role, a, o.Resources, binds)
+	o.Window = a.window
+	if !l.step().Race { // in a race, it may be recorded on either side of any call
+		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
+	}
 	o.AgentTotal = a.Total
 	o.Contested = l.barredRival(f, a, o.Resources)
 	o.PastFilter = o.Despite == NoBar && l.filtering(f, o.Role, a)
-	o.Window, o.WindowKnown = a.window, !a.windowLoose && binds(a.windowAt)
 	a.Held, l.fresh = append(a.Held, o), append(l.fresh, o)
 	for _, release := range a.releases {
 		if release.OfferedAt == 0 && len(release.left.Common(o.Resources)) > 0 {
@@ -140,7 +140,7 @@ func (l *Ledger) rescinded(f *Framework, id string) {
 	if o != nil && o.Framework != f {
 		o = nil
 	}
-	l.Rescinds = append(l.Rescinds, Rescind{l.at, f, id, o, cause == 0 && l.Start.OfferTimeout == 0})
+	l.Rescinds = append(l.Rescinds, Rescind{l.at, f, id, o})
 	if o == nil || o.Ended != "" {
 		return
 	}

@@ -172,6 +172,7 @@ func (l *Ledger) answerInverseOffers(f *Framework, ids []mesos.OfferID, accepted
 	}
 	for _, id := range ids {
 		inverse := f.dropInverseOffer(id.Value)
+		l.touchForeignInverse(id)
 		if inverse == nil || l.step().Race {
 			continue
 		}
@@ -186,6 +187,21 @@ func (l *Ledger) answerInverseOffers(f *Framework, ids []mesos.OfferID, accepted
 			}
 			return fmt.Sprintf("the maintenance status does not show that %v answered %v for %v", f, want, inverse.Agent)
 		})
+	}
+}
+
+// touchForeignInverse notes that an answer named an inverse offer that another framework holds.
+func (l *Ledger) touchForeignInverse(id mesos.OfferID) {
+	for _, owner := range l.Frameworks {
+		if !slices.ContainsFunc(owner.Inverse, func(inverse *InverseOffer) bool { return inverse.ID == id.Value }) {
+			continue
+		}
+		l.oweState(ForeignInverseSurvives, master.Call_GET_FRAMEWORKS, func(r *master.Response) string {
+			if slices.ContainsFunc(listedFramework(r.GetFrameworks, owner.ID).GetInverseOffers(), func(held mesos.InverseOffer) bool { return held.OfferID == id }) {
+				return ""
+			}
+			return fmt.Sprintf("%v lost its inverse offer because another framework answered it", owner)
+		}).unless(func() bool { return l.Start.OfferTimeout > 0 })
 	}
 }
 

@@ -20,6 +20,7 @@ type Stream struct {
 	SubscribedAt int
 	GivenID      string
 	IDTaken      bool // a new framework was given the id of another
+	EvictedAt    int  // when it ended an earlier subscription, or 0
 	Answer       *Debt
 
 	First      scheduler.Event_Type
@@ -109,12 +110,14 @@ func (l *Ledger) closed(r *history.Record) {
 		return
 	}
 	s.EndedAt, s.Garbled = l.at, r.Closed.Garbled
-	switch {
+	switch newest := l.Streams[len(l.Streams)-1]; {
 	case !s.Live():
 	case r.Closed.ByClient:
 		l.disconnect(s.Framework)
 	case s.Garbled != "":
 		l.dropSubscription(s.Framework, Reconnected)
+	case newest.Claimed == s.Framework && newest != s && newest.At > l.settledAt:
+		l.evict(newest) // its end has overtaken the SUBSCRIBED on the new stream
 	default:
 		l.stop("the stream of " + s.Who + " ended for no known reason")
 	}

@@ -62,7 +62,7 @@ func (p *play) awaitCrash(likely bool) {
 
 // until repeats a check until it passes, and returns its last error if time runs out.
 func (p *play) until(limit time.Duration, check func() error) error {
-	for w := (wait{began: time.Now()}); ; {
+	for w := newWait(); ; {
 		err := check()
 		if err == nil || w.elapsed() >= limit || p.ctx.Err() != nil {
 			return err

@@ -27,6 +27,8 @@ type wait struct {
 	nextKick time.Duration
 }
 
+func newWait() *wait { return &wait{began: time.Now(), nextKick: 30 * time.Millisecond} }
+
 func (w *wait) elapsed() time.Duration { return time.Since(w.began) }
 
 // pause is how long to leave the cluster alone before prodding it again. It grows with the wait.
@@ -37,7 +39,7 @@ func (w *wait) pause() time.Duration {
 // settle waits until the cluster owes nothing, doing what schedulers and executors do meanwhile.
 // Unless it is thorough, it leaves out the flush when nothing can be on its way.
 func (p *play) settle(thorough bool) {
-	w := &wait{began: time.Now(), nextKick: 30 * time.Millisecond}
+	w, owing := newWait(), 0
 	for flushed := false; p.working(); {
 		p.receive()
 		if p.react() {
@@ -45,6 +47,10 @@ func (p *play) settle(thorough bool) {
 			continue
 		}
 		due := p.Due()
+		if len(due) < owing {
+			w = newWait() // what follows from an effect gets a deadline of its own
+		}
+		owing = len(due)
 		if effects := those(due, func(d *ledger.Debt) bool { return !d.NeedsAllocation }); len(effects) > 0 {
 			flushed = false
 			p.awaitEffects(w, effects)
@@ -54,7 +60,7 @@ func (p *play) settle(thorough bool) {
 		} else {
 			flushed = p.awaitOffers(w, thorough)
 		}
-		if p.noteExits(); p.working() && p.overdue(w) {
+		if p.noteExits(); p.working() && p.overdue(w, owing) {
 			return
 		}
 	}
@@ -111,12 +117,12 @@ func (p *play) timedInterval() time.Duration {
 }
 
 // overdue ends a wait, as expired, if what is owed has been given its time.
-func (p *play) overdue(w *wait) bool {
+func (p *play) overdue(w *wait, owing int) bool {
 	if w.barriers < hurriedBarriers {
 		return false
 	}
 	due := p.Due()
-	if len(due) == 0 && p.Shortfall(p.now()) == nil {
+	if len(due) < owing || len(due) == 0 && p.Shortfall(p.now()) == nil {
 		return false
 	}
 	deadline, hurried := p.timing.Offer+3*p.timedInterval(), 5*p.timedInterval()
@@ -124,11 +130,14 @@ func (p *play) overdue(w *wait) bool {
 		hurried += p.timing.Hurried / 4
 	}
 	for _, d := range due {
-		extra := d.Timer + 3*p.timedInterval()
-		if d.NeedsRetry {
-			extra += p.timing.Retry
+		timers, retry := d.Timer+3*p.timedInterval(), time.Duration(0)
+		if d.NeedsPings {
+			timers += p.timing.Ping
 		}
-		deadline, hurried = max(deadline, p.timing.Effect+extra), max(hurried, p.timing.Hurried+extra/2+min(extra/2, time.Second))
+		if d.NeedsRetry {
+			retry = p.timing.Retry
+		}
+		deadline, hurried = max(deadline, p.timing.Effect+timers+retry), max(hurried, p.timing.Hurried+timers+retry/3)
 	}
 	if w.elapsed() >= deadline && w.barriers >= patientBarriers {
 		p.endWait(w, true)
