@@ -28,6 +28,10 @@ func (v *verdictFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&v.choice.Require, "require", nil, "exit 3 unless the properties that match this `GLOB` are exercised")
 	flags.StringArrayVar(&v.knownFiles, "known", nil, "a `FILE` that adds or retracts known defects")
 	flags.BoolVar(&v.strict, "strict", false, "fail on known defects and advisory properties too")
+	v.registerOutput(flags)
+}
+
+func (v *verdictFlags) registerOutput(flags *pflag.FlagSet) {
 	flags.StringVar(&v.out, "out", "", "an empty or new `DIR` for the report (default a new folder in mesoscheck-out)")
 	flags.BoolVarP(&v.verbose, "verbose", "v", false, "list every property, passes too")
 }

@@ -54,7 +54,10 @@ func claim(folder string) error {
 }
 
 // Save writes the report into its folder.
-func (r *Report) Save(folder string) error {
+func (r *Report) Save(folder string) error { return SaveJSON(folder, r) }
+
+// SaveJSON writes any kind of report into a folder from [NewFolder].
+func SaveJSON(folder string, r any) error {
 	data, err := json.MarshalIndent(r, "", " ")
 	if err != nil {
 		return err

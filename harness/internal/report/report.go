@@ -55,6 +55,10 @@ type Report struct {
 	Fixed    []string `json:"fixed,omitempty"`
 	Coverage Coverage `json:"coverage,omitempty"`
 
+	Scope *Scope `json:"scope,omitempty"`
+	// Covered is the cases of the plan that were played to a conclusion. Those of a run's shards add up to the run's.
+	Covered CaseSet `json:"covered,omitzero"`
+
 	Certificate *Certificate `json:"certificate,omitempty"`
 }
 

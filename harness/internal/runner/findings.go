@@ -127,14 +127,20 @@ func (r *run) steerAroundCrash(o Outcome, v properties.Violation, defect *known.
 	if len(o.Ledger.Crashes) == 0 || defect != nil {
 		return
 	}
-	if number := o.Ledger.StepAt(v.At).Number; number > 0 {
-		labels := o.Case.Steps[number-1].Labels()
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		if len(labels) > 1 { // leaving out a plain step such as decline would starve the search
-			r.steer(labels[len(labels)-1:], 1)
-		}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.steer(o.Culprit(v), 1)
+}
+
+// Culprit returns the most particular label of the step that a violation showed in, or
+// nothing if that is a plain step such as decline: leaving one out would starve the search.
+func (o Outcome) Culprit(v properties.Violation) []string {
+	number := o.Ledger.StepAt(v.At).Number
+	if number == 0 {
+		return nil
 	}
+	labels := o.Case.Steps[number-1].Labels()
+	return labels[max(len(labels)-1, 1):]
 }
 
 // shrinkUnexcused pursues the findings whose known defect turned out to be fixed after they were made.

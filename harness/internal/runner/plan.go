@@ -34,6 +34,8 @@ type Plan struct {
 	Strict   bool       // known defects are named, but excuse nothing
 	FailFast bool
 	NoShrink bool
+	// NoSteering plays each case whole, even with steps that are known to crash the target.
+	NoSteering bool
 
 	Out string // the report's folder, from report.NewFolder
 	// ReplayFlags follow the case in the command that a failure prints.
@@ -102,8 +104,9 @@ func (c Choice) Check(catalogue []properties.Property) error {
 }
 
 // Generated yields the plan's generated cases. Each depends only on the seed, its number, the choice and what the target lacks.
-func (plan Plan) Generated(lab *Lab) iter.Seq[cases.Case] {
-	options := cases.Options{Lacks: lab.Lacks()}
+// They also do without the features in alsoLacks.
+func (plan Plan) Generated(lab *Lab, alsoLacks ...string) iter.Seq[cases.Case] {
+	options := cases.Options{Lacks: append(lab.Lacks(), alsoLacks...)}
 	for _, p := range lab.Properties {
 		if plan.Choice.Has(p.ID) {
 			options.Topics = append(options.Topics, p.Topic())

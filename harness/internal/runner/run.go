@@ -38,6 +38,7 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 	r := &run{Lab: lab, Plan: plan, began: time.Now(), stopSearch: stop, avoid: map[string]int{}}
 	r.report = NewReport(lab.Properties, plan.Choice, lab.Lacks())
 	r.report.Target, r.report.Seed, r.report.Shard, r.report.Strict = lab.Target.Info(), plan.Seed, plan.Shard.String(), plan.Strict
+	r.report.Scope = plan.scope()
 	if !plan.Strict {
 		for i := range plan.Known {
 			r.steer(plan.Known[i].Avoid, 1)
@@ -103,7 +104,11 @@ func (r *run) playAll(ctx, search context.Context) {
 		if r.Duration > 0 && c.Slow() && (len(lanes) >= slowLanes || left < 15*time.Second) {
 			continue
 		}
-		launch(c.Slow(), func() { r.play(ctx, search, r.steered(c), PlayOptions{Enough: r.seenBefore}) })
+		launch(c.Slow(), func() {
+			if _, ok := r.play(ctx, search, r.steered(c), PlayOptions{Enough: r.seenBefore}); ok {
+				r.cover(c)
+			}
+		})
 	}
 }
 
@@ -128,14 +133,18 @@ func (r *run) pinnedCases() []cases.Case {
 	lacks := r.Lacks()
 	var chosen []cases.Case
 	for i, c := range r.Pinned {
-		playable := !slices.ContainsFunc(c.Steps, func(s cases.Step) bool {
-			return slices.ContainsFunc(s.Needs(), func(need string) bool { return slices.Contains(lacks, need) })
-		})
-		if r.Shard.has(i) && playable && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
+		if r.Shard.has(i) && Playable(c, lacks) && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
 			chosen = append(chosen, c)
 		}
 	}
 	return chosen
+}
+
+// Playable reports whether a case needs none of the features that a target lacks.
+func Playable(c cases.Case, lacks []string) bool {
+	return !slices.ContainsFunc(c.Steps, func(s cases.Step) bool {
+		return slices.ContainsFunc(s.Needs(), func(need string) bool { return slices.Contains(lacks, need) })
+	})
 }
 
 // playPinned plays a pinned case. A known defect that its own case does not show, try after try, is fixed.
@@ -144,6 +153,9 @@ func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects know
 		o, ok := r.play(ctx, search, c, PlayOptions{Waits: len(defects) > 0})
 		if !ok {
 			return
+		}
+		if try == 1 {
+			r.cover(c)
 		}
 		defects = slices.DeleteFunc(defects, func(d known.Defect) bool {
 			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil })
@@ -173,6 +185,9 @@ func (r *run) steer(labels []string, reasons int) {
 }
 
 func (r *run) steered(c cases.Case) cases.Case {
+	if r.NoSteering {
+		return c
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return c.Without(func(s cases.Step) bool {

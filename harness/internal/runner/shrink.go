@@ -28,6 +28,11 @@ var hurry = PlayOptions{Enough: func(properties.Judgement) bool { return true }}
 // It searches without waiting out deadlines, and confirms the result with them. If
 // that fails, or the context ends, the result is the outcome that it was given.
 func (lab *Lab) Shrink(ctx context.Context, first Outcome, v properties.Violation) Shrunk {
+	return lab.ShrinkWhile(ctx, first, v, func(Outcome) bool { return true })
+}
+
+// ShrinkWhile is [Lab.Shrink] that takes a smaller case only if keep approves of the play that showed the violation.
+func (lab *Lab) ShrinkWhile(ctx context.Context, first Outcome, v properties.Violation, keep func(Outcome) bool) Shrunk {
 	began := time.Now()
 	search, cancel := context.WithTimeout(ctx, shrinkBudget)
 	defer cancel()
@@ -37,7 +42,7 @@ func (lab *Lab) Shrink(ctx context.Context, first Outcome, v properties.Violatio
 			// The play is not cut short by the budget, which would cost its cluster.
 			o, _ := lab.Play(ctx, c, hurry)
 			if _, shown := o.Shows(v); shown {
-				return true
+				return keep(o)
 			}
 		}
 		return false
