@@ -1,8 +1,6 @@
 package properties
 
 import (
-	"strings"
-
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
@@ -16,7 +14,7 @@ var quotaProperties = []Property{{
 	Check:     func(c *Checker) { c.Validated(ledger.QuotaCalls) },
 }, {
 	ID:        "quota.limit-honoured",
-	Guarantee: "No offer of unreserved resources takes a role past its limit.",
+	Guarantee: "No offer of unreserved resources takes a top-level role past its limit.",
 	Source:    "quota.proto, QuotaConfig.limits",
 	Needs:     needs(history.QuotaLimits),
 	Benign:    true,
@@ -26,11 +24,7 @@ var quotaProperties = []Property{{
 				c.Exercised(s.At)
 			}
 			for e := range where(s.Excesses, func(e ledger.QuotaExcess) bool { return e.OverLimit }) {
-				kind := "over-limit"
-				if strings.Contains(e.Offer.Role, "/") {
-					kind = "child-over-limit"
-				}
-				c.Violation(s.At, kind, "with %v, role %s has %v %s more than its limit", e.Offer, e.Offer.Role, e.Amount, e.Name)
+				c.Violation(s.At, "over-limit", "with %v, role %s has %v %s more than its limit", e.Offer, e.Offer.Role, e.Amount, e.Name)
 			}
 		}
 	},

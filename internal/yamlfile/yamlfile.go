@@ -110,7 +110,7 @@ func (d *Document) checkTokens(tokens token.Tokens) error {
 		case token.AliasType:
 			return fmt.Errorf("%s:%d: aliases are not supported; write the value out, in quotes if it begins with *", d.name, line)
 		}
-		if depth+dashes > MaxDepth || t.Position.IndentLevel > MaxDepth {
+		if depth+dashes > MaxDepth || t.Position.IndentNum > 8*MaxDepth {
 			return fmt.Errorf("%s:%d: nested more than %d deep", d.name, line, MaxDepth)
 		}
 	}

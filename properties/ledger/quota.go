@@ -249,7 +249,8 @@ func (l *Ledger) checkQuotaOn(s *Settle, o *Offer, name string) {
 	if own == nil {
 		own = &quota{}
 	}
-	if limit, limited := own.limits[name]; limited && name != "ports" {
+	// Mesos says that it supports no quota on nested roles, and offers them past their parent's limit.
+	if limit, limited := own.limits[name]; limited && name != "ports" && o.Role == role {
 		has, _ := l.consumed(role, name, true)
 		if s.Limited = s.Limited || has >= limit; has > limit {
 			s.Excesses = append(s.Excesses, QuotaExcess{o, name, float64(has-limit) / 1000, true})
