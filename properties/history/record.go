@@ -40,6 +40,9 @@ type Record struct {
 	Response     *master.Response `json:"response,omitempty"` // to OperatorCall
 	ExecutorCall *executor.Call   `json:"executor_call,omitempty"`
 
+	// Overtaken lists the offers in Call whose RESCIND was sent before the call arrived, though it is recorded later.
+	Overtaken []string `json:"overtaken,omitempty"`
+
 	Event         *scheduler.Event `json:"event,omitempty"`
 	OperatorEvent *master.Event    `json:"operator_event,omitempty"`
 	ExecutorEvent *executor.Event  `json:"executor_event,omitempty"`

@@ -95,6 +95,9 @@ func (l *Ledger) schedulerCall(r *history.Record) {
 	if x.Flaw = envelopeFlaw(x, f); x.Flaw != "" {
 		return
 	}
+	for _, id := range r.Overtaken {
+		l.withdraw(l.offers[id])
+	}
 	switch {
 	case call.Type == scheduler.Call_SUBSCRIBE:
 		l.subscribe(x, r)

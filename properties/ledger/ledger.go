@@ -155,9 +155,6 @@ func (l *Ledger) start(s history.Start) {
 
 func (l *Ledger) beginStep(s history.Step) {
 	l.Steps = append(l.Steps, &Step{At: l.at, Step: s})
-	if s.Race {
-		l.step().rescind = Converted // its RESCINDs may be recorded ahead of the call that caused them
-	}
 	switch s.Label {
 	case AwaitHeartbeat:
 		l.awaitHeartbeats()

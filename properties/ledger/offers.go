@@ -111,7 +111,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	o.Raced = l.Start.OfferTimeout > 0 || a.slack.Contains(o.Resources.Where(unshared))
 	binds := func(since int) bool { return since < l.settledAt || !o.Raced }
 	o.Window = a.window
-	if !l.step().Race { // in a race, it may be recorded on either side of any call
+	if !l.step().Race { // in a race, it may have been made on either side of any call
 		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
 	}
 	o.AgentTotal = a.Total
@@ -136,15 +136,20 @@ func (l *Ledger) endOffer(o *Offer, how Flaw, cause Cause) {
 }
 
 func (l *Ledger) rescinded(f *Framework, id string) {
-	o, cause := l.offers[id], l.step().rescind
+	o := l.offers[id]
 	if o != nil && o.Framework != f {
 		o = nil
 	}
 	l.Rescinds = append(l.Rescinds, Rescind{l.at, f, id, o})
+	l.withdraw(o)
+}
+
+func (l *Ledger) withdraw(o *Offer) {
 	if o == nil || o.Ended != "" {
 		return
 	}
-	if cause == Converted {
+	cause := l.step().rescind
+	if cause == Converted || l.step().Race {
 		// The master may keep these from the framework for a while, so that its own operation gets them.
 		l.addFilter(o, o.Resources, nil, false)
 	}

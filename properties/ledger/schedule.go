@@ -140,7 +140,7 @@ func (l *Ledger) windowChanged(a *Agent) {
 		if a.window != nil && f.Connected() && runsThere() {
 			d := l.owe(InverseOffered, func() bool { return f.inverseAt[a] > since }, "%v runs a task on %v, but got no inverse offer for it", f, a)
 			d.unless(func() bool {
-				return f.offline() || !runsThere() || a.Link != Connected || a.windowAt != since || l.awaitsAgents()
+				return f.offline() || !runsThere() || a.Link != Connected || a.Deactivated != 0 || a.windowAt != since || l.awaitsAgents()
 			})
 			d.NeedsAllocation = true
 		}

@@ -112,7 +112,7 @@ func (p *play) send(out *outgoing) {
 	}
 	p.transmit(out)
 	if p.Start.OfferTimeout > 0 {
-		p.recordRescindsFirst(out)
+		p.noteOvertaken(out)
 	}
 	p.record(out.record)
 }
@@ -136,24 +136,22 @@ func (p *play) readState(call master.Call_Type) {
 	p.record(out.record)
 }
 
-// recordRescindsFirst puts calls in their true order with the RESCINDs that raced them. A
-// master rescinds only an offer that is still held, so a RESCIND of an offer that a call
-// names came before that call, and so did all that precedes it on its stream.
-func (p *play) recordRescindsFirst(calls ...*outgoing) {
-	var named []mesos.OfferID
-	for _, out := range calls {
-		named = slices.Concat(named, out.record.Call.GetAccept().GetOfferIDs(), out.record.Call.GetDecline().GetOfferIDs())
+// noteOvertaken finds the RESCINDs that raced some calls. A master rescinds only an offer
+// that is still held, so a RESCIND of an offer that a call names came before that call.
+func (p *play) noteOvertaken(calls ...*outgoing) {
+	named := func(out *outgoing) []mesos.OfferID {
+		return slices.Concat(out.record.Call.GetAccept().GetOfferIDs(), out.record.Call.GetDecline().GetOfferIDs())
 	}
-	if len(named) == 0 {
+	calls = those(calls, func(out *outgoing) bool { return len(named(out)) > 0 && out.record.HTTP.OK() })
+	if len(calls) == 0 {
 		return
 	}
 	p.flush(false)
-	p.file(p.inbox.take(func(records []history.Record) int {
-		for i, r := range slices.Backward(records) {
-			if rescind := r.Event.GetRescind(); rescind != nil && slices.Contains(named, rescind.OfferID) {
-				return i + 1
+	p.inbox.each(func(r *history.Record) {
+		for _, out := range calls {
+			if rescind := r.Event.GetRescind(); rescind != nil && slices.Contains(named(out), rescind.OfferID) {
+				out.record.Overtaken = append(out.record.Overtaken, rescind.OfferID.Value)
 			}
 		}
-		return 0
-	}))
+	})
 }

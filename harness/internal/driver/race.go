@@ -46,9 +46,9 @@ func (p *play) runRace() {
 	}
 	senders.Wait()
 	if !slices.ContainsFunc(r.calls, func(out *outgoing) bool { return out.record.HTTP.Status == 0 }) {
-		p.recordRescindsFirst(r.calls...)
+		p.noteOvertaken(r.calls...)
 	}
-	// The operator's call goes last: whatever it took from a framework has been rescinded by now.
+	// The operator's call goes last: an offer that it took from under a framework's call is noted there.
 	for _, operatorsTurn := range []bool{false, true} {
 		for _, out := range those(r.calls, func(out *outgoing) bool { return (out.record.OperatorCall != nil) == operatorsTurn }) {
 			p.record(out.record)

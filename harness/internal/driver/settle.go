@@ -212,11 +212,8 @@ func (p *play) flush(record bool) {
 // passed reports whether a barrier, or the end of the stream, has come through on a stream.
 func (p *play) passed(s *stream, barrier string) bool {
 	passed := s.closed || s.flushed == barrier
-	p.inbox.take(func(records []history.Record) int {
-		passed = passed || slices.ContainsFunc(records, func(r history.Record) bool {
-			return r.Stream == s.number && (r.Closed != nil || r.Event.GetUpdate().GetStatus().TaskID.Value == barrier)
-		})
-		return 0
+	p.inbox.each(func(r *history.Record) {
+		passed = passed || r.Stream == s.number && (r.Closed != nil || r.Event.GetUpdate().GetStatus().TaskID.Value == barrier)
 	})
 	return passed
 }

@@ -47,18 +47,21 @@ func (in *inbox) put(r history.Record) (accepted bool) {
 	return accepted
 }
 
-// take removes the first records. How many is decided by count, which must not keep the list.
-func (in *inbox) take(count func([]history.Record) int) []history.Record {
+func (in *inbox) takeAll() []history.Record {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	n := count(in.records)
-	taken := in.records[:n:n]
-	in.records = in.records[n:]
+	taken := in.records
+	in.records = nil
 	return taken
 }
 
-func (in *inbox) takeAll() []history.Record {
-	return in.take(func(records []history.Record) int { return len(records) })
+// each shows the records without taking them.
+func (in *inbox) each(visit func(*history.Record)) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	for i := range in.records {
+		visit(&in.records[i])
+	}
 }
 
 // open sends a subscribing call and records it. If a stream comes of it, its events go to the inbox.
@@ -126,10 +129,8 @@ func read(body *wire.Stream, encoding wire.Encoding, opened history.Record, in *
 }
 
 // receive records what has arrived.
-func (p *play) receive() { p.file(p.inbox.takeAll()) }
-
-func (p *play) file(records []history.Record) {
-	for _, r := range records {
+func (p *play) receive() {
+	for _, r := range p.inbox.takeAll() {
 		s := p.streams[r.Stream]
 		if id := r.Event.GetUpdate().GetStatus().TaskID.Value; strings.HasPrefix(id, barrierPrefix) {
 			s.flushed = id
