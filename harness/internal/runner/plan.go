@@ -28,6 +28,8 @@ type Plan struct {
 	Shard    Shard
 	// Source, if set, yields the cases to play after the pinned ones, in place of [Plan.Generated].
 	Source iter.Seq[cases.Case]
+	// More, if set, is asked for further cases whenever all so far have been played, until it returns nil.
+	More func() iter.Seq[cases.Case]
 
 	Choice   Choice
 	Known    known.List // those of the target's version
@@ -56,7 +58,8 @@ type Progress struct {
 // A Shard is one of several disjoint parts of a run. The zero value is the whole.
 type Shard struct{ Index, Count int } // Index counts from 1
 
-func (s Shard) has(i int) bool { return s.Count == 0 || i%s.Count == s.Index-1 }
+// Has reports whether the shard holds the i-th item of a list, counted from 0.
+func (s Shard) Has(i int) bool { return s.Count == 0 || i%s.Count == s.Index-1 }
 
 func (s Shard) String() string {
 	if s.Count == 0 {
@@ -106,8 +109,13 @@ func (c Choice) Check(catalogue []properties.Property) error {
 // Generated yields the plan's generated cases. Each depends only on the seed, its number, the choice and what the target lacks.
 // They also do without the features in alsoLacks.
 func (plan Plan) Generated(lab *Lab, alsoLacks ...string) iter.Seq[cases.Case] {
-	options := cases.Options{Lacks: append(lab.Lacks(), alsoLacks...)}
-	for _, p := range lab.Properties {
+	return plan.GeneratedFor(lab.Properties, append(lab.Lacks(), alsoLacks...))
+}
+
+// GeneratedFor is [Plan.Generated] with no lab.
+func (plan Plan) GeneratedFor(catalogue []properties.Property, lacks []string) iter.Seq[cases.Case] {
+	options := cases.Options{Lacks: lacks}
+	for _, p := range catalogue {
 		if plan.Choice.Has(p.ID) {
 			options.Topics = append(options.Topics, p.Topic())
 		}
@@ -115,7 +123,7 @@ func (plan Plan) Generated(lab *Lab, alsoLacks ...string) iter.Seq[cases.Case] {
 	generator := cases.Generator(options)
 	return func(yield func(cases.Case) bool) {
 		for i := 0; i < plan.Cases || plan.Cases == 0 && plan.Duration > 0; i++ {
-			if !plan.Shard.has(i) {
+			if !plan.Shard.Has(i) {
 				continue
 			}
 			c := generator.Example(rand.New(rand.NewPCG(plan.Seed, uint64(i))).Int())

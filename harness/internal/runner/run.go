@@ -45,6 +45,12 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 		}
 	}
 	r.playAll(ctx, search)
+	for r.More != nil && search.Err() == nil {
+		if r.Pinned, r.Source = nil, r.More(); r.Source == nil {
+			break
+		}
+		r.playAll(ctx, search)
+	}
 	r.shrinkUnexcused(ctx)
 	if ctx.Err() != nil {
 		r.giveUp("the run was cut short: " + context.Cause(ctx).Error())
@@ -133,7 +139,7 @@ func (r *run) pinnedCases() []cases.Case {
 	lacks := r.Lacks()
 	var chosen []cases.Case
 	for i, c := range r.Pinned {
-		if r.Shard.has(i) && Playable(c, lacks) && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
+		if r.Shard.Has(i) && Playable(c, lacks) && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
 			chosen = append(chosen, c)
 		}
 	}
