@@ -42,7 +42,10 @@ var maintenanceProperties = []Property{{
 	ID:        "maintenance.inverse-offered",
 	Guarantee: "A framework with a task on an agent that is scheduled for maintenance gets an inverse offer.",
 	Source:    "maintenance.md, Draining mode",
-	Check:     func(c *Checker) { c.Kept(ledger.InverseOffered, "missing") },
+	Check: func(c *Checker) {
+		c.Kept(ledger.InverseOffered, "missing")
+		c.Kept(ledger.InverseOfferedOnReturn, "missing-after-return")
+	},
 }, {
 	ID:        "maintenance.calls-validated",
 	Guarantee: "Maintenance and draining calls succeed if they are valid, and are refused if they name a machine or agent that is unknown or in the wrong mode.",

@@ -41,6 +41,7 @@ const (
 	OperationReconciled
 	AffectedRescinded
 	InverseOffered
+	InverseOfferedOnReturn // the agent was away or deactivated when it was scheduled
 	InverseRescinded
 	MaintenanceShown
 	DownRemovesAgent

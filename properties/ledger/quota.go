@@ -252,6 +252,11 @@ func (l *Ledger) checkQuotaOn(s *Settle, o *Offer, name string) {
 	// Mesos says that it supports no quota on nested roles, and offers them past their parent's limit.
 	if limit, limited := own.limits[name]; limited && name != "ports" && o.Role == role {
 		has, _ := l.consumed(role, name, true)
+		for _, later := range l.fresh {
+			if later.Ended == "" && later.Role != role && topRole(later.Role) == role {
+				has -= later.Resources.Get(resources.Kind{Name: name}).Milli
+			}
+		}
 		if s.Limited = s.Limited || has >= limit; has > limit {
 			s.Excesses = append(s.Excesses, QuotaExcess{o, name, float64(has-limit) / 1000, true})
 		}

@@ -138,7 +138,11 @@ func (l *Ledger) windowChanged(a *Agent) {
 			return slices.ContainsFunc(a.Tasks, func(t *Task) bool { return t.Framework == f && t.Live() })
 		}
 		if a.window != nil && f.Connected() && runsThere() {
-			d := l.owe(InverseOffered, func() bool { return f.inverseAt[a] > since }, "%v runs a task on %v, but got no inverse offer for it", f, a)
+			promise := InverseOffered
+			if a.Deactivated != 0 || a.Link != Connected {
+				promise = InverseOfferedOnReturn
+			}
+			d := l.owe(promise, func() bool { return f.inverseAt[a] > since }, "%v runs a task on %v, but got no inverse offer for it", f, a)
 			d.unless(func() bool {
 				return f.offline() || !runsThere() || a.Link != Connected || a.Deactivated != 0 || a.windowAt != since || l.awaitsAgents()
 			})

@@ -19,12 +19,12 @@ import (
 // A playedExecutor speaks the executor API for a process that only sleeps, so that steps decide what its tasks do.
 type playedExecutor struct {
 	*ledger.Executor
-	stream         *stream
-	container      *mesos.ContainerID
-	events         []*executor.Event // not yet acted on
-	unacknowledged []executor.Call_Update
-	ended          map[string]bool // by task id
-	nextTry        time.Duration
+	stream            *stream
+	container         *mesos.ContainerID
+	events            []*executor.Event // not yet acted on
+	unacknowledged    []executor.Call_Update
+	ended             map[string]bool // by task id
+	launched, nextTry time.Duration
 }
 
 func (e *playedExecutor) connected() bool { return e != nil && e.stream != nil && !e.stream.closed }
@@ -37,7 +37,7 @@ func (p *play) playExecutors() {
 			}
 			e := p.executors[account]
 			if e == nil {
-				e = &playedExecutor{Executor: account, ended: map[string]bool{}}
+				e = &playedExecutor{Executor: account, ended: map[string]bool{}, launched: p.now(), nextTry: p.now() + p.quickestStart}
 				p.executors[account] = e
 			}
 			if !e.connected() && !e.Ending && p.now() >= e.nextTry {
@@ -52,13 +52,27 @@ func (p *play) playExecutors() {
 	}
 }
 
+// untilNextTry is how long it is until some executor should try to connect.
+func (p *play) untilNextTry() time.Duration {
+	soonest := time.Hour
+	for _, e := range p.executors {
+		if wait := e.nextTry - p.now(); !e.connected() && !e.Ending && e.Agent.Outage == "" {
+			soonest = min(soonest, wait)
+		}
+	}
+	return soonest
+}
+
 // connectExecutor subscribes once the process has left its mark. Subscribing any earlier can crash the agent.
 func (p *play) connectExecutor(e *playedExecutor) {
-	defer func() { e.nextTry = p.now() + 4*time.Millisecond }()
+	defer func() { e.nextTry = p.now() + min(max((p.now()-e.launched)/3, time.Millisecond), 50*time.Millisecond) }()
 	client := p.agent(e.Agent.Name)
 	mark := fmt.Sprintf("/frameworks/%s/executors/%s/runs/latest/%s", e.Framework.ID, e.ID, startedMark)
 	if e.container == nil && p.operate(p.ctx, client, &agent.Call{Type: agent.Call_READ_FILE, ReadFile: &agent.Call_ReadFile{Path: mark}}, nil) != nil {
 		return
+	}
+	if e.container == nil { // the next one is first looked for a little earlier than this one was found
+		p.quickestStart = min((p.now()-e.launched)*2/3, p.quickestStart+5*time.Millisecond)
 	}
 	out := p.executorCall(e, &executor.Call{Type: executor.Call_SUBSCRIBE, Subscribe: &executor.Call_Subscribe{UnacknowledgedUpdates: slices.Clone(e.unacknowledged)}})
 	if e.stream = p.open(client, out.request, out.record); e.stream != nil {

@@ -87,14 +87,20 @@ func (b *builder) take(want resources.Set, fromReservation bool) resources.Set {
 	return set
 }
 
+// running returns a played executor that could take another task, or nil.
+func (b *builder) running() *ledger.Executor {
+	for _, e := range b.agent.Executors {
+		if e.Framework == b.framework && e.Role == b.role && e.Played() && !e.Ending {
+			return e
+		}
+	}
+	return nil
+}
+
 // executor returns the executor for an operation: one that runs already if it asks for that and there is one, or a new one.
 func (b *builder) executor(op cases.Op) *mesos.ExecutorInfo {
-	if op.Executor == "running" {
-		for _, e := range b.agent.Executors {
-			if e.Framework == b.framework && e.Role == b.role && e.Played() && !e.Ending {
-				return &e.Info
-			}
-		}
+	if running := b.running(); running != nil && op.Executor == "running" {
+		return &running.Info
 	}
 	info := &mesos.ExecutorInfo{
 		Type: mesos.ExecutorInfo_CUSTOM, ExecutorID: mesos.ExecutorID{Value: b.name("e")}, FrameworkID: &mesos.FrameworkID{Value: b.framework.ID},

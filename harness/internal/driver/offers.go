@@ -140,6 +140,10 @@ func (p *play) accept(s cases.Step) deed {
 		s.Offers = []string{"same-agent"}
 		candidates = fitting(s)
 	}
+	if thrifty := those(candidates, func(sel selection) bool { return p.newBuilder(sel, true).running() != nil }); len(thrifty) > 0 &&
+		slices.ContainsFunc(s.Ops, func(op cases.Op) bool { return op.Executor == "running" }) {
+		candidates = thrifty
+	}
 	sel, ok := choose(s, candidates)
 	if !ok {
 		return noOffers(s)

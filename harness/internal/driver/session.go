@@ -29,6 +29,8 @@ type Session struct {
 	start     history.Start
 	totals    map[string]resources.Set // what each agent has when pristine
 	witness   *witness                 // nil on a timed cluster
+	// quickestStart is how long an executor surely takes to start here. Asking earlier only slows its agent down.
+	quickestStart time.Duration
 }
 
 // Features lists what a target can do.

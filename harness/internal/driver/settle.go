@@ -27,13 +27,13 @@ type wait struct {
 	nextKick time.Duration
 }
 
-func newWait() *wait { return &wait{began: time.Now(), nextKick: 30 * time.Millisecond} }
+func newWait() *wait { return &wait{began: time.Now()} }
 
 func (w *wait) elapsed() time.Duration { return time.Since(w.began) }
 
 // pause is how long to leave the cluster alone before prodding it again. It grows with the wait.
 func (w *wait) pause() time.Duration {
-	return min(max(w.elapsed()/6, 2*time.Millisecond), 200*time.Millisecond)
+	return min(max(w.elapsed()/3, 2*time.Millisecond), 200*time.Millisecond)
 }
 
 // settle waits until the cluster owes nothing, doing what schedulers and executors do meanwhile.
@@ -81,12 +81,12 @@ func (p *play) awaitEffects(w *wait, due []*ledger.Debt) {
 		if slices.ContainsFunc(due, func(d *ledger.Debt) bool { return d.Read != 0 && d.PaidAt == 0 }) {
 			w.nextRead = w.elapsed() + w.pause()
 		}
-	case w.elapsed() >= w.nextKick:
+	case w.elapsed() >= max(w.nextKick, p.timing.Hurried/2):
 		p.kick()
 		p.flush(true)
-		w.barriers, w.nextKick = w.barriers+1, w.elapsed()+max(w.pause(), 15*time.Millisecond)
+		w.barriers, w.nextKick = w.barriers+1, w.elapsed()+w.pause()/2
 	default:
-		p.awaitRecords(w.pause())
+		p.awaitRecords(min(w.pause(), p.untilNextTry()))
 	}
 }
 
