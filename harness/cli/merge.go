@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mesoscheck/mesoscheck/harness/internal/certify"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 )
 
@@ -18,6 +20,9 @@ func mergeCommand() *cobra.Command {
 		Long:  "Join the reports of a run's shards, and exit as the whole run would have. A missing, repeated or mismatched shard is refused.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, folders []string) error {
+			if slices.ContainsFunc(folders, certify.IsBundle) {
+				return mergeBundles(cmd, folders, v.out)
+			}
 			parts, err := report.LoadParts(folders)
 			if err != nil {
 				return usageError(err)

@@ -83,13 +83,15 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
+var errShardNeedsSeed = errors.New("--shard needs --seed, and the same one for every shard")
+
 func settleLimits(cmd *cobra.Command, plan *runner.Plan) error {
 	given := cmd.Flags().Changed
 	switch {
 	case plan.Cases < 0 || plan.Duration < 0:
 		return errors.New("--cases and --duration must not be negative")
 	case given("shard") && !given("seed"):
-		return errors.New("--shard needs --seed, and the same one for every shard")
+		return errShardNeedsSeed
 	case given("duration") && plan.Duration > 0 && !given("cases"):
 		plan.Cases = 0
 	}

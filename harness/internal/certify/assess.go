@@ -1,0 +1,184 @@
+package certify
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/properties"
+)
+
+// An assessment is what a bundle's histories show besides its report.
+type assessment struct {
+	// unlisted are the failures that the report did not have before.
+	unlisted []report.Failure
+	// doubts are the waits that expired in a case and in none of its replays, by property.
+	doubts map[string]string
+	// unfinished says how the plan was cut short, or is "".
+	unfinished string
+}
+
+// assess sets everything in a report that follows from the histories among some files, whatever it said before.
+// Certifying, merging and verifying all decide here, so they cannot disagree.
+func (p *plan) assess(r *report.Report, folder string, files []string) (*assessment, error) {
+	var shard runner.Shard
+	if r.Shard != "" && shard.Set(r.Shard) != nil {
+		return nil, fmt.Errorf("%s: the shard %.80q is not of the form I/N", folder, r.Shard)
+	}
+	if err := p.checkClaims(r); err != nil {
+		return nil, err
+	}
+	witnesses, err := p.examine(folder, slices.DeleteFunc(slices.Clone(files), func(name string) bool { return path.Dir(name) != historyFolder }))
+	if err != nil {
+		return nil, err
+	}
+	r.Properties, r.Cases, r.Coverage = p.blankReport(r.Certificate.Lacks).Properties, len(witnesses), report.Coverage{}
+	r.Strict, r.Scope, r.Covered = false, nil, report.CaseSet{}
+	if err := p.confirmFailures(r, folder, files); err != nil {
+		return nil, err
+	}
+	a, defects := &assessment{doubts: map[string]string{}}, runner.KnownFor(p.defects, r.Target)
+	for _, w := range witnesses {
+		if err := checkTarget(r, w); err != nil {
+			return nil, err
+		}
+		addExercises(r, w.Exercised)
+		r.Coverage.Merge(w.coverage)
+		a.file(r, w, defects)
+	}
+	p.label(r)
+	r.Decide()
+	missing, err := p.unplayed(r, shard, witnesses)
+	if err != nil {
+		return nil, err
+	}
+	if len(missing) > 0 {
+		a.unfinished = "the plan was cut short: there is no whole history of " + some(missing)
+	} else if next := p.nextBatches(r.Seed, shard, r.Certificate.Batches, shortIn(r, a.doubts)); len(next) > 0 {
+		a.unfinished = "the plan was cut short: it has further cases for the topic " + next[0].Topic + ", which is short of exercises"
+	}
+	a.decide(r)
+	return a, nil
+}
+
+// blankReport lists the properties with their minimums.
+func (p *plan) blankReport(lacks []string) *report.Report {
+	r := runner.NewReport(p.properties, runner.Choice{}, lacks)
+	for i, property := range p.properties {
+		r.Properties[i].Minimum = p.minimumOf(property)
+	}
+	return r
+}
+
+func addExercises(r *report.Report, exercised map[string]int) {
+	for i := range r.Properties {
+		r.Properties[i].Exercised += exercised[r.Properties[i].ID]
+	}
+}
+
+// failureOf returns the i-th violation of a history as a failure, named if it is a known defect.
+func failureOf(f report.Failure, w *witness, i int, defects known.List) report.Failure {
+	f.Violation, f.Story, f.Known, f.Symptom, f.Seen = w.Violations[i], w.stories[i], "", "", 0
+	if d := defects.Match(f.Property, f.Kind, f.Detail); d != nil {
+		f.Known, f.Symptom = d.ID, d.Symptom
+	}
+	return f
+}
+
+func indexOfLike(failures []report.Failure, like report.Failure) int {
+	return slices.IndexFunc(failures, func(f report.Failure) bool {
+		return f.Property == like.Property && f.Kind == like.Kind && f.Known == like.Known
+	})
+}
+
+// confirmFailures judges the history of each listed failure again, and keeps one failure of each sort.
+func (p *plan) confirmFailures(r *report.Report, folder string, files []string) error {
+	var histories []string
+	for _, f := range r.Failures {
+		if _, found := slices.BinarySearch(files, f.History); !found {
+			return unsupported("%s, the history of a failure of %s, is missing", f.History, f.Property)
+		}
+		histories = append(histories, f.History)
+	}
+	witnesses, err := p.examine(folder, histories)
+	if err != nil {
+		return err
+	}
+	confirmed, defects := []report.Failure{}, runner.KnownFor(p.defects, r.Target)
+	for n, f := range r.Failures {
+		w := witnesses[n]
+		i := slices.IndexFunc(w.Violations, func(v properties.Violation) bool { return v.Property == f.Property && v.Kind == f.Kind })
+		if i < 0 {
+			return unsupported("the report lists a failure of %s, which %s does not show", f.Property, f.History)
+		}
+		if f = failureOf(f, w, i, defects); indexOfLike(confirmed, f) < 0 {
+			confirmed = append(confirmed, f)
+		}
+	}
+	r.Failures = confirmed
+	return nil
+}
+
+// file counts each violation of a history under its failure.
+func (a *assessment) file(r *report.Report, w *witness, defects known.List) {
+	for i := range w.Violations {
+		f := failureOf(report.Failure{FoundIn: w.start.Case, History: w.file, Steps: len(w.steps)}, w, i, defects)
+		switch listed := indexOfLike(r.Failures, f); {
+		case listed >= 0:
+			r.Failures[listed].Seen++
+		case f.Absence && f.Known == "": // the run drops one that no replay shows, since a stalled machine looks the same
+			a.doubts[f.Property] = cmp.Or(a.doubts[f.Property], fmt.Sprintf("a wait expired in %s, and no replay confirms it: %s", w.file, f.Detail))
+		default:
+			f.Seen = 1
+			r.Failures, a.unlisted = append(r.Failures, f), append(a.unlisted, f)
+		}
+	}
+}
+
+// label says of each failure where it comes from and what it breaks, and counts those that decide.
+func (p *plan) label(r *report.Report) {
+	var counts report.Counts
+	for i := range r.Failures {
+		f := &r.Failures[i]
+		f.Seen, f.Replay = max(f.Seen, 1), ""
+		if f.Case != "" {
+			f.Replay = replayCommand(*f, r.Certificate.Flags)
+		}
+		origin := &counts.New
+		if f.Origin = report.New; f.Known != "" {
+			f.Origin, origin = report.Inherited, &counts.Inherited
+		}
+		switch p.properties[slices.IndexFunc(p.properties, func(property properties.Property) bool { return property.ID == f.Property })].Source {
+		case properties.Observed:
+			f.Breaks = report.BreaksNothing
+			continue
+		case properties.Suite:
+			f.Breaks = report.BreaksRequirement
+			counts.Requirements++
+		default:
+			f.Breaks = report.BreaksPromise
+			counts.Promises++
+		}
+		*origin++
+	}
+	r.Certificate.Counts = counts
+	r.Fixed = slices.DeleteFunc(r.Fixed, func(id string) bool {
+		return slices.ContainsFunc(r.Failures, func(f report.Failure) bool { return f.Known == id })
+	})
+}
+
+// short reports whether more cases could change the verdict on a property.
+func short(p report.Property) bool {
+	return p.Lacks == "" && p.Exercised < p.Minimum && p.Status != report.Fail && p.Status != report.Known
+}
+
+// shortIn tells the topics that need more cases. A property in doubt needs none, since it cannot pass.
+func shortIn(r *report.Report, doubts map[string]string) func(topic string) bool {
+	return func(topic string) bool {
+		return slices.ContainsFunc(r.Properties, func(p report.Property) bool { return p.Topic() == topic && short(p) && doubts[p.ID] == "" })
+	}
+}

@@ -1,0 +1,107 @@
+package certify
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+)
+
+// checkTarget requires that a history was recorded on the target that the report describes.
+func checkTarget(r *report.Report, w *witness) error {
+	if w.start.Version != r.Target.Version || w.start.Simulator != r.Target.Simulator {
+		on := report.Report{Target: r.Target}
+		on.Target.Version, on.Target.Simulator, on.Target.Name = w.start.Version, w.start.Simulator, "by its start record"
+		return unsupported("%s was recorded on %s, but the report is about %s", w.file, on.Subject(), r.Subject())
+	}
+	for _, feature := range history.AllFeatures() {
+		if slices.Contains(w.start.Features, feature) == slices.Contains(r.Certificate.Lacks, string(feature)) {
+			return unsupported("%s and the report disagree on whether the target has %s", w.file, feature)
+		}
+	}
+	return nil
+}
+
+// checkClaims requires that a report asks no less of its target than the plan does.
+func (p *plan) checkClaims(r *report.Report) error {
+	c := r.Certificate
+	for _, feature := range history.FeaturesOf(r.Target.Version) {
+		if slices.Contains(c.Lacks, string(feature)) {
+			return unsupported("the report says that the target lacks %s, which version %s has", feature, r.Target.Version)
+		}
+	}
+	allowed := p.firstBatches(r.Seed)
+	if r.Seed <= FixedSeed || len(c.Batches) < len(allowed) || !slices.Equal(c.Batches[:len(allowed)], allowed) {
+		return unsupported("the plan was cut short or changed: it begins with %d cases of seed %d and %d of a fresh seed", p.fixed, FixedSeed, p.fresh)
+	}
+	for i := len(allowed); i < len(c.Batches); i++ {
+		next := p.nextBatches(r.Seed, runner.Shard{}, c.Batches[:i], func(string) bool { return true })
+		if !slices.Contains(next, c.Batches[i]) {
+			return unsupported("the batch of seed %d is not in the plan", c.Batches[i].Seed)
+		}
+	}
+	return nil
+}
+
+// unplayed lists the planned cases that no history shows played to the end.
+func (p *plan) unplayed(r *report.Report, shard runner.Shard, witnesses []*witness) ([]string, error) {
+	c := r.Certificate
+	planned := slices.AppendSeq(p.pinnedFor(shard, c.Lacks), p.generate(c.Batches, shard, c.Lacks))
+	byCase := map[string][]*witness{}
+	for _, w := range witnesses {
+		byCase[w.start.Case] = append(byCase[w.start.Case], w)
+	}
+	avoidable := avoidableSteps(r, runner.KnownFor(p.defects, r.Target))
+	var missing []string
+	for _, one := range planned {
+		if len(byCase[one.Name]) == 0 {
+			missing = append(missing, one.Name)
+		}
+		for _, w := range byCase[one.Name] {
+			if w.Inconclusive != "" {
+				missing = append(missing, fmt.Sprintf("%s (%s)", one.Name, w.Inconclusive))
+			} else if !w.Derailed && !w.follows(one, avoidable) {
+				return nil, unsupported("%s does not have the steps of the case %s", w.file, one.Name)
+			}
+		}
+		delete(byCase, one.Name)
+	}
+	for _, w := range witnesses {
+		if byCase[w.start.Case] != nil {
+			return nil, unsupported("%s is of the case %.80q, which is not in the plan", w.file, w.start.Case)
+		}
+	}
+	return missing, nil
+}
+
+// avoidableSteps says which steps a run may have steered around: those of known defects, or any once a daemon has crashed for a new reason.
+func avoidableSteps(r *report.Report, defects known.List) func(cases.Step) bool {
+	crashed := slices.ContainsFunc(r.Failures, func(f report.Failure) bool { return f.Known == "" && f.Property == "cluster.survives" })
+	return func(s cases.Step) bool {
+		return crashed || slices.ContainsFunc(defects, func(d known.Defect) bool {
+			return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(d.Avoid, label) })
+		})
+	}
+}
+
+// follows reports whether a history has the steps of a case, in order, and then the
+// audit. Steps that were steered around or raced may have no record of their own.
+func (w *witness) follows(c cases.Case, avoidable func(cases.Step) bool) bool {
+	// reached[n] is set if the steps so far can account for exactly the first n records.
+	reached := make([]bool, len(w.steps)+1)
+	reached[0] = true
+	racing := false
+	for _, s := range c.Steps {
+		optional := avoidable(s) || s.Race || racing
+		for n := len(w.steps); n >= 0; n-- {
+			recorded := n > 0 && reached[n-1] && (w.steps[n-1].Skipped || w.steps[n-1].Label == string(s.Do) || s.Race || racing)
+			reached[n] = recorded || reached[n] && optional
+		}
+		racing = s.Race || racing && avoidable(s)
+	}
+	return reached[len(w.steps)] && w.audited
+}
