@@ -77,7 +77,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		return report.ExitOK
 	}
 	exit := &exitError{report.ExitInconclusive, err}
-	if !started {
+	if !started && !errors.As(err, &exit) {
 		exit = &exitError{report.ExitUsage, fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())}
 	} else if !errors.As(err, &exit) && errors.Is(err, cluster.ErrUsage) {
 		exit.status = report.ExitUsage

@@ -19,6 +19,7 @@ type playFlags struct {
 	target  targetFlags
 	verdict verdictFlags
 	plan    runner.Plan
+	result  *report.Report // once the plan has been played
 }
 
 func (p *playFlags) register(cmd *cobra.Command) {
@@ -44,6 +45,7 @@ func (p *playFlags) play(cmd *cobra.Command, adjust func(runner.Plan) runner.Pla
 		progress.show(runner.Progress{News: fmt.Sprintf("Testing %s, seed %d.", subject, plan.Seed)})
 		r := runner.Run(cmd.Context(), lab, adjust(plan))
 		progress.clear()
+		p.result = r
 		return p.verdict.conclude(cmd, r)
 	})
 }
@@ -125,7 +127,7 @@ func replayCommand() *cobra.Command {
 	}
 	p.register(cmd)
 	cmd.Flags().IntVar(&p.plan.Repeat, "repeat", 1, "play each case this many times")
-	return cmd
+	return withGitBisect(cmd, &p)
 }
 
 func judgeCommand() *cobra.Command {

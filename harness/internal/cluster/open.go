@@ -44,6 +44,19 @@ func Open(ctx context.Context, spec string, options Options) (Target, error) {
 	return t, nil
 }
 
+// Check finds the mistakes in a target and its options that no build could make good. It starts nothing.
+func Check(spec string, options Options) error {
+	if kind, argument, _ := strings.Cut(spec, ":"); spec != "sim" && (argument == "" || kind != "docker" && kind != "local" && kind != "sim") {
+		return notATarget(spec)
+	}
+	_, err := options.checked()
+	return err
+}
+
+func notATarget(spec string) error {
+	return usagef("%q is not a target; use one of:\n%s", spec, targetForms)
+}
+
 func openRuntime(ctx context.Context, spec string, options Options) (runtime, error) {
 	kind, argument, _ := strings.Cut(spec, ":")
 	switch {
@@ -56,7 +69,7 @@ func openRuntime(ctx context.Context, spec string, options Options) (runtime, er
 	case spec == "sim", kind == "sim" && argument != "":
 		return openSimulator(ctx, argument, options)
 	}
-	return nil, usagef("%q is not a target; use one of:\n%s", spec, targetForms)
+	return nil, notATarget(spec)
 }
 
 const maxTimeScale = 1000
