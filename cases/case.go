@@ -108,6 +108,9 @@ func (c Case) Without(match func(Step) bool) Case {
 func (s Step) Labels() []string {
 	step := string(s.Do)
 	labels := []string{step}
+	if len(s.Roles) > 0 {
+		labels = append(labels, step+"/roles")
+	}
 	for _, choice := range s.Offers {
 		labels = append(labels, step+"/"+choice)
 	}

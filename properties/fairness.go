@@ -10,7 +10,7 @@ var fairnessProperties = []Property{{
 	Guarantee: "Once the other frameworks have filtered or suppressed resources, or these are reserved for its role, a framework is offered them.",
 	Source:    "app-framework-development-guide.md, Multi-Scheduler Scalability",
 	Check: func(c *Checker) {
-		c.Reoffered(ledger.PassedOver)
+		c.Reoffered(ledger.PassedOver, ledger.BehindIncapable)
 		for o := range where(c.Offers, func(o *ledger.Offer) bool { return o.Contested }) {
 			c.Exercised(o.At)
 		}

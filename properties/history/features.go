@@ -9,6 +9,7 @@ type Feature string
 const (
 	ResizeVolumes     Feature = "resize-volumes"
 	OperationFeedback Feature = "operation-feedback"
+	OfferFilters      Feature = "offer-filters"
 	UpdateFramework   Feature = "update-framework"
 	Draining          Feature = "draining"
 	QuotaLimits       Feature = "quota-limits"
@@ -26,7 +27,7 @@ var introduced = []struct {
 	feature Feature
 	minor   int
 }{
-	{ResizeVolumes, 6}, {OperationFeedback, 8}, {UpdateFramework, 9},
+	{ResizeVolumes, 6}, {OperationFeedback, 8}, {OfferFilters, 8}, {UpdateFramework, 9},
 	{Draining, 9}, {QuotaLimits, 9}, {OfferConstraints, 11},
 }
 

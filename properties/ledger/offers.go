@@ -101,7 +101,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 		o.Role = f.Roles[0]
 	}
 	o.Resources, o.Malformed = resources.FromProto(wire.Resources)
-	o.Allocatable = l.allocatable(o.Resources)
+	o.Allocatable = l.allocatable(f, o.Role, o.Resources)
 	l.Offers, f.Offers, l.offers[wire.ID.Value] = append(l.Offers, o), append(f.Offers, o), o
 	a := o.Agent
 	if a == nil || !s.Live() {

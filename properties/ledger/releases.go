@@ -30,8 +30,9 @@ const (
 	Unsuppressed
 	Expired
 	Reactivated
-	BeyondFilter // it is more than the framework declined
-	PassedOver   // the allocator has it, and gave it to no one
+	BeyondFilter    // it is more than the framework declined
+	BehindIncapable // another framework in the role lacks the capability to see it
+	PassedOver      // the allocator has it, and gave it to no one
 )
 
 // A Release is a moment from which some resources on an agent are due to be offered.

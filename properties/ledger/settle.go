@@ -74,6 +74,11 @@ func (l *Ledger) explain(s *Shortfall) {
 	if s.ifPassedOver == Reactivated {
 		s.ifLeaked = Reactivated
 	}
+	for rival, role := range l.claimants {
+		if role == s.Role && !l.allocatable(rival, role, visible(rival, role, s.Resources)) && len(visible(rival, role, s.Resources)) < len(s.Resources) {
+			s.ifLeaked, s.ifPassedOver = BehindIncapable, BehindIncapable
+		}
+	}
 }
 
 // Expired returns the first wait that expired, or nil.
@@ -145,7 +150,7 @@ func (l *Ledger) closeAccounts(s *Settle) {
 		}
 		for f, role := range l.claimants {
 			switch set := visible(f, role, free); {
-			case l.allocatable(set):
+			case l.allocatable(f, role, set):
 				barred[l.bar(f, role, a, set, always)] = true
 			case len(set) > 0:
 				barred[TooSmall] = true

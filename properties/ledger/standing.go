@@ -89,7 +89,7 @@ func (l *Ledger) owed(f *Framework, role string, a *Agent, free resources.Set) r
 			owed = owed.Beyond(filter.resources)
 		}
 	}
-	if !l.allocatable(owed) {
+	if !l.allocatable(f, role, owed) {
 		return nil
 	}
 	return owed
@@ -109,13 +109,20 @@ func (l *Ledger) barredRival(f *Framework, a *Agent, set resources.Set) bool {
 	return false
 }
 
-func (l *Ledger) allocatable(set resources.Set) bool {
-	if len(set) == 0 || len(l.minimums) == 0 {
+// allocatable reports whether resources are enough to be offered to a framework in a role.
+func (l *Ledger) allocatable(f *Framework, role string, set resources.Set) bool {
+	if len(set) == 0 || len(l.minimums) == 0 || f.takesCrumbs(role) {
 		return len(set) > 0
 	}
 	return slices.ContainsFunc(l.minimums, func(minimum resources.Set) bool {
 		return !slices.ContainsFunc(minimum, func(need resources.Item) bool { return set.Quantity(need.Name) < need.Milli })
 	})
+}
+
+// takesCrumbs reports whether the framework has asked for offers however small.
+func (f *Framework) takesCrumbs(role string) bool {
+	own := f.Info.OfferFilters[role].MinAllocatableResources
+	return own != nil && len(own.Quantities) == 0
 }
 
 func parseMinimums(flag string) []resources.Set {

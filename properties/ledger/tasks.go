@@ -119,7 +119,7 @@ func (l *Ledger) updated(s *Stream, status *mesos.TaskStatus) {
 	}
 	if u.Reconciles() {
 		f.answers[id] = u
-		if t := u.Task; t != nil && t.Ending && Terminal(u.State) {
+		if t := u.Task; t != nil && t.Ending && Terminal(u.State) && t.Agent.Link == Connected {
 			l.releaseTask(t, TaskEnded)
 		}
 		return

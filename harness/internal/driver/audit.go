@@ -3,6 +3,8 @@ package driver
 import (
 	"slices"
 
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
@@ -32,12 +34,8 @@ func (p *play) audit() {
 	for _, f := range those(p.Frameworks, p.Restricted) {
 		p.auditStep(cases.Step{Do: cases.Revive, Framework: f.Name})
 	}
-	// Leftovers too small to be offered alone show only when they can join the rest of their agent.
-	if !p.Quiet() {
-		p.auditStep(p.probeStep())
-		for _, f := range p.Frameworks {
-			p.auditStep(cases.Step{Do: cases.Decline, Framework: f.Name, Offers: []string{"all"}})
-		}
+	if p.going() && !p.Quiet() {
+		p.performAudit(cases.Subscribe, p.probe())
 	}
 	p.auditStep(cases.Step{Do: cases.CompareState})
 }
@@ -48,12 +46,16 @@ func (p *play) auditStep(s cases.Step) {
 		return
 	}
 	if d := p.plan(s); d.actor != nobody {
-		p.perform(history.Step{Label: string(s.Do), Text: d.text}, d)
+		p.performAudit(s.Do, d)
 	}
 }
 
-// probeStep subscribes a new framework that can be offered anything.
-func (p *play) probeStep() cases.Step {
+func (p *play) performAudit(action cases.Action, d deed) {
+	p.perform(history.Step{Label: string(action), Text: d.text}, d)
+}
+
+// probe subscribes a new framework that can be offered anything, and if the target allows, however little.
+func (p *play) probe() deed {
 	roles := []string{probe}
 	for _, a := range p.Agents {
 		for _, item := range a.Total {
@@ -62,15 +64,23 @@ func (p *play) probeStep() cases.Step {
 			}
 		}
 	}
-	return cases.Step{Do: cases.Subscribe, Framework: p.name(probe), Roles: roles}
+	name := p.name(probe + "-")
+	info := frameworkInfo(name, cases.Step{Roles: roles})
+	if p.Has(history.OfferFilters) {
+		info.OfferFilters = map[string]mesos.OfferFilters{}
+		for _, role := range roles {
+			info.OfferFilters[role] = mesos.OfferFilters{MinAllocatableResources: &mesos.OfferFilters_MinAllocatableResources{}}
+		}
+	}
+	return deed{text: name + " subscribes with " + plural("role", roles), do: func() {
+		p.actors[name] = &actor{}
+		p.openSubscription(name, profile{info: info}, "")
+	}}
 }
 
 // probeShortfall tells a leak from a framework that was passed over, by whether a newcomer gets what is missing.
 func (p *play) probeShortfall() {
-	d := p.plan(p.probeStep())
-	if d.do == nil {
-		return
-	}
+	d := p.probe()
 	p.record(history.Record{Step: &history.Step{Label: string(cases.Subscribe), Text: d.text}})
 	d.do()
 	began := p.now()

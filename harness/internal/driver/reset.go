@@ -159,9 +159,7 @@ func (p *play) checkPristine(state *master.Response_GetState) error {
 func (p *play) checkAllocator() error {
 	check := p.newPlay(p.ctx, "reset", Options{Enough: func(history.History) bool { return true }})
 	defer check.closeStreams()
-	step := check.probeStep()
-	d := check.plan(step)
-	check.perform(history.Step{Number: 1}, d)
+	check.perform(history.Step{Number: 1}, check.probe())
 	if !check.going() || len(check.Frameworks) == 0 {
 		return cmp.Or(errors.Join(problemOf(check.problem), problemOf(check.Problem)), errSpoiled)
 	}

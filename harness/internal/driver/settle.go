@@ -21,6 +21,7 @@ const barrierPrefix = "barrier-"
 // A wait is the progress of one settle.
 type wait struct {
 	began    time.Time
+	due      []*ledger.Debt
 	barriers int
 	nextAsk  time.Duration // when to ask again whether enough has been seen
 	nextRead time.Duration
@@ -39,7 +40,7 @@ func (w *wait) pause() time.Duration {
 // settle waits until the cluster owes nothing, doing what schedulers and executors do meanwhile.
 // Unless it is thorough, it leaves out the flush when nothing can be on its way.
 func (p *play) settle(thorough bool) {
-	w, owing := newWait(), 0
+	w := newWait()
 	for flushed := false; p.working(); {
 		p.receive()
 		if p.react() {
@@ -47,10 +48,10 @@ func (p *play) settle(thorough bool) {
 			continue
 		}
 		due := p.Due()
-		if len(due) < owing {
+		if !slices.Equal(due, w.due) {
 			w = newWait() // what follows from an effect gets a deadline of its own
+			w.due = due
 		}
-		owing = len(due)
 		if effects := those(due, func(d *ledger.Debt) bool { return !d.NeedsAllocation }); len(effects) > 0 {
 			flushed = false
 			p.awaitEffects(w, effects)
@@ -60,7 +61,7 @@ func (p *play) settle(thorough bool) {
 		} else {
 			flushed = p.awaitOffers(w, thorough)
 		}
-		if p.noteExits(); p.working() && p.overdue(w, owing) {
+		if p.noteExits(); p.working() && p.overdue(w) {
 			return
 		}
 	}
@@ -117,12 +118,12 @@ func (p *play) timedInterval() time.Duration {
 }
 
 // overdue ends a wait, as expired, if what is owed has been given its time.
-func (p *play) overdue(w *wait, owing int) bool {
+func (p *play) overdue(w *wait) bool {
 	if w.barriers < hurriedBarriers {
 		return false
 	}
 	due := p.Due()
-	if len(due) < owing || len(due) == 0 && p.Shortfall(p.now()) == nil {
+	if !slices.Equal(due, w.due) || len(due) == 0 && p.Shortfall(p.now()) == nil {
 		return false
 	}
 	deadline, hurried := p.timing.Offer+3*p.timedInterval(), 5*p.timedInterval()
