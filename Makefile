@@ -1,0 +1,37 @@
+# TARGET is docker:IMAGE, local:PREFIX or sim. FLAGS are more flags for the command that a goal runs.
+TARGET ?= $(or $(MESOSCHECK_TARGET),sim)
+FLAGS ?=
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS = -s -w -X github.com/mesoscheck/mesoscheck/harness/internal/report.Version=$(VERSION)
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
+export TARGET
+
+.PHONY: build conformance test mutants bench lint dist $(PLATFORMS)
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/mesoscheck ./cmd/mesoscheck
+
+conformance: build
+	bin/mesoscheck run --target "$$TARGET" $(FLAGS)
+
+test:
+	go test $(FLAGS) ./...
+
+mutants:
+	go run ./harness/internal/mutants $(FLAGS)
+
+bench:
+	go run ./harness/internal/bench -target "$$TARGET" $(FLAGS)
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+dist: $(PLATFORMS)
+
+$(PLATFORMS):
+	GOOS=$(word 1,$(subst -, ,$@)) GOARCH=$(word 2,$(subst -, ,$@)) $(BUILD) -o dist/mesoscheck-$@/mesoscheck ./cmd/mesoscheck
+	cp LICENSE README.md dist/mesoscheck-$@/
+	tar -C dist -czf dist/mesoscheck-$(VERSION)-$@.tar.gz mesoscheck-$@
+	rm -r dist/mesoscheck-$@
