@@ -30,7 +30,11 @@ func writeBadge(w io.Writer, r *report.Report) error {
 	}
 	result, counts := verdict(r), r.Certificate.Counts
 	badge.Title = fmt.Sprintf("%s: %s. Failures: %v.", clip(PageOf(r, "").Title, 200), result.Text, counts)
-	add(fmt.Sprintf("mesoscheck plan %d", r.Certificate.Plan), "#3d444d")
+	subject := fmt.Sprintf("mesoscheck plan %d", r.Certificate.Plan)
+	if !r.Target.Simulator { // the version decides which features are asked for
+		subject += ", Mesos " + clip(r.Target.Version, 24)
+	}
+	add(subject, "#3d444d")
 	add(result.Text, badgeColours[result.Tone])
 	if counts != (report.Counts{}) {
 		add(fmt.Sprintf("%d inherited, %d new", counts.Inherited, counts.New), "#3d444d")

@@ -86,9 +86,8 @@ func (t *timeline) draw(c *chart) {
 		c.daemon.Name, c.Resource, whole(s.used), whole(s.offered), whole(s.missing), whole(s.total))
 	c.Used = t.area(c.samples, func(s sample) int64 { return s.used })
 	c.Offered = t.area(c.samples, func(s sample) int64 { return s.used + s.offered })
-	c.Missing = t.area(c.samples, func(s sample) int64 { return s.used + s.offered + s.missing })
-	if !slices.ContainsFunc(c.samples, func(s sample) bool { return s.missing > 0 }) {
-		c.Missing = ""
+	if slices.ContainsFunc(c.samples, func(s sample) bool { return s.missing > 0 }) {
+		c.Missing = t.area(c.samples, func(s sample) int64 { return min(s.missing, 1) * (s.used + s.offered + s.missing) })
 	}
 }
 

@@ -58,7 +58,7 @@ func describe(r *history.Record) string {
 	say := func(format string, args ...any) string { return clip(fmt.Sprintf(format, args...), 300) }
 	switch {
 	case r.Step != nil:
-		return say("%s %s", stepName(r.Step.Number), r.Step.Text)
+		return say("%s: %s", stepName(r.Step.Number), r.Step.Text)
 	case r.Settle != nil && r.Settle.Expired:
 		return say("the wait expired after %v", r.Settle.Waited.Round(time.Millisecond))
 	case r.Settle != nil:

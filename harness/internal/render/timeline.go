@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -106,7 +107,7 @@ func (t *timeline) place(h history.History, starts []int) {
 		records := starts[i+1] - start
 		c := column{shape{X: round(x), Width: round(unit * float64(records+padding)), Link: t.link(start)}, i%2 == 0}
 		if step := h[start].Step; step != nil {
-			c.Title = stepName(step.Number) + " " + step.Text
+			c.Title = stepName(step.Number) + ": " + step.Text
 			c.Label = fit(c.Title, c.Width)
 		}
 		for n := range records {
@@ -139,7 +140,8 @@ func (t *timeline) link(at int) string {
 	return fmt.Sprintf("failure-%d-record-%d", t.exhibit, max(at, t.first))
 }
 
-func round(x float64) float64 { return float64(int(x*10+0.5)) / 10 }
+// round keeps one decimal. It adds nothing to a product, which some processors would fuse: a page must be the same on all.
+func round(x float64) float64 { return math.Round(x*10) / 10 }
 
 // fit cuts a label to a width.
 func fit(text string, width float64) string {
