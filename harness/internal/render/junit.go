@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
@@ -79,14 +80,26 @@ func writeJUnit(w io.Writer, r *report.Report) error {
 		add(part.Properties[0].Topic(), cases...)
 	}
 	if r.ExitCode() == report.ExitInconclusive {
-		reason := strings.Join(append([]string{verdict(r).Text + "."}, notices(r)...), " ")
-		add("run", junitCase{Name: "run.conclusive", Error: &junitResult{Message: report.Printable(reason)}})
+		add("run", junitCase{Name: "run.conclusive", Error: &junitResult{Message: whyInconclusive(r)}})
 	}
 	text, err := xml.MarshalIndent(all, "", " ")
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
 	}
 	return err
+}
+
+func whyInconclusive(r *report.Report) string {
+	if r.Certificate == nil {
+		return report.Printable(r.Doubt())
+	}
+	reasons := slices.Clone(r.Certificate.Gaps)
+	for _, t := range r.Certificate.Topics {
+		if t.Verdict == report.Incomplete {
+			reasons = append(reasons, t.Reasons...)
+		}
+	}
+	return clip(strings.Join(reasons, "; "), mostRunes)
 }
 
 func testOf(r *report.Report, p report.Property) junitCase {

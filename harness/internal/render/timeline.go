@@ -92,7 +92,7 @@ func (t *timeline) choose(h history.History) {
 			break
 		}
 	}
-	if starts[0] != t.first {
+	if t.first = min(t.first, t.violation); starts[0] != t.first {
 		starts = append([]int{t.first}, starts...)
 	}
 	t.place(h, starts)
