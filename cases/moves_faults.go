@@ -24,6 +24,26 @@ func (g *generator) killAgent() {
 	}
 }
 
+// restartWithState restarts an agent while there is something that must outlast that.
+func (g *generator) restartWithState() {
+	if g.out > 0 {
+		g.restoreAgent()
+		return
+	}
+	agent := oneOf(g, g.agents()...)
+	if g.chance(60) {
+		g.add(Step{Do: Operate, Agent: agent, Role: "web", Ops: []Op{{Do: Reserve, Resources: withDisk}}})
+		g.starving += 2
+	}
+	if g.chance(60) {
+		g.add(Step{Do: Suppress, Framework: g.frameworks[0].name})
+		g.starving += 3
+	}
+	g.add(Step{Do: oneOf(g, KillAgent, RebootAgent), Agent: agent})
+	g.out, g.rescinded, g.tasks, g.executors = g.out+1, true, 0, 0
+	g.restoreAgent()
+}
+
 func (g *generator) removeAgent() {
 	switch action := oneOf(g, ShutdownAgent, MarkGone, StartMaintenance); action {
 	case StartMaintenance:
@@ -54,7 +74,7 @@ func (g *generator) restoreAgent() {
 // aftermath is what schedulers and operators do while a fault lasts, or just after it.
 func (g *generator) aftermath() {
 	for _, s := range someOf(g, 25, Step{Do: Reconcile}, Step{Do: Reconcile, Flaw: "implicit"}, Step{Do: Kill}, Step{Do: Revive},
-		Step{Do: Accept, Offers: []string{"rescinded"}, Ops: []Op{g.task()}}) {
+		Step{Do: Decline, Offers: []string{"all"}}, Step{Do: Accept, Offers: []string{"rescinded"}, Ops: []Op{g.task()}}) {
 		g.add(s)
 	}
 	if g.chance(40) {
@@ -64,6 +84,9 @@ func (g *generator) aftermath() {
 }
 
 func (g *generator) restartMaster() {
+	if g.chance(85) {
+		g.needTask()
+	}
 	late := someOf(g, 20, g.agents()...)
 	g.add(Step{Do: RestartMaster, Agents: late})
 	for _, f := range g.frameworks {

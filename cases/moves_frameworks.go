@@ -69,8 +69,41 @@ func (g *generator) subscribe() {
 }
 
 func (g *generator) subscribeToManyRoles() {
-	if g.chance(60) {
-		g.subscribeAs(Step{Roles: []string{"web", "batch"}})
+	if !g.chance(80) {
+		return
+	}
+	g.subscribeAs(Step{Roles: []string{"web", "batch"}})
+	if g.chance(75) { // while it is alone, what one role declines goes to the other, and so both can be filtered
+		everything := Step{Do: Decline, Offers: []string{"all"}, Refuse: hour}
+		g.add(everything)
+		g.add(everything)
+		g.add(Step{Do: Revive, Flaw: "one-role"})
+		g.starving++
+	}
+}
+
+// unsuppress ends a suppression by another route than REVIVE.
+func (g *generator) unsuppress() {
+	f := g.connected()
+	g.add(Step{Do: Suppress, Framework: f.name})
+	for _, other := range g.frameworks { // so that f is the only taker, and must be offered what is free
+		if other != f && other.connected {
+			g.add(Step{Do: Suppress, Framework: other.name})
+			g.starving += 3
+		}
+	}
+	g.declineAll()
+	if !g.add(Step{Do: oneOf(g, UpdateFramework, Reconnect, TakeOver), Framework: f.name}) {
+		g.add(Step{Do: Reconnect, Framework: f.name})
+	}
+}
+
+// leaveTasks has a framework be away for a while, with a task running.
+func (g *generator) leaveTasks() {
+	f := g.frameworks[0] // the first to subscribe is the likeliest to hold offers
+	if f.connected {
+		g.accept(Step{Framework: f.name, Ops: []Op{g.task()}})
+		g.leave(f)
 	}
 }
 
@@ -106,8 +139,9 @@ func (g *generator) invalidSubscribe() {
 	}
 }
 
-func (g *generator) disconnect() {
-	f := g.connected()
+func (g *generator) disconnect() { g.leave(g.connected()) }
+
+func (g *generator) leave(f *guessedFramework) {
 	g.add(Step{Do: Disconnect, Framework: f.name})
 	f.connected, g.stale, g.tasks, g.executors = false, true, 0, 0
 }

@@ -34,7 +34,11 @@ func (g *generator) filteredAccept() {
 	if g.chance(60) {
 		op = g.reservation()
 	}
-	g.accept(Step{Ops: []Op{op}, Refuse: hour})
+	s := Step{Ops: []Op{op}, Refuse: hour}
+	if op.Do == Launch && g.chance(25) {
+		s.Refuse, s.Flaw = 0, "no-filter"
+	}
+	g.accept(s)
 	g.starving++
 }
 

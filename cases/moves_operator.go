@@ -75,7 +75,7 @@ func (g *generator) quota() {
 }
 
 func (g *generator) weigh() {
-	g.add(Step{Do: Weigh, Role: oneOf(g, "web", "batch", "db"), Weight: oneOf(g, 3, 1, 0.25, 1e6, 0, -1.0)})
+	g.add(Step{Do: Weigh, Role: oneOf(g, "web", "batch", "db"), Weight: oneOf(g, 3, 3, 1, 0.25, 1e6, 0, 0, -1.0)})
 }
 
 func (g *generator) watch() {

@@ -75,9 +75,11 @@ func (g *generator) operatorReservation() {
 }
 
 func (g *generator) create() {
-	op := Op{Do: Create, Resources: maybe(g, 40, "disk:1", "disk:1000000", "disk:0.5"), Flaw: g.flaw(30, Create)}
+	op := Op{Do: Create, Resources: maybe(g, 40, "disk:1", "disk:1000000", "disk:0.5"), Flaw: maybe(g, 45, "duplicate-id", g.flaw(100, Create), g.flaw(100, Create))}
 	if op.Flaw == "duplicate-id" {
 		g.needVolume()
+		g.accept(Step{Ops: []Op{op}})
+		return
 	}
 	g.accept(Step{Ops: []Op{{Do: Reserve, Resources: withDisk}, op}})
 }
@@ -90,6 +92,9 @@ func (g *generator) needVolume() {
 
 func (g *generator) volumeChange() Op {
 	g.needVolume()
+	if g.chance(8) {
+		return Op{Do: Unreserve, Flaw: "holds-volume"}
+	}
 	op := Op{Do: oneOf(g, Destroy, Grow, Shrink)}
 	if op.Flaw = g.flaw(25, op.Do); op.Flaw == "in-use" {
 		g.launchOnVolume()

@@ -48,7 +48,7 @@ func (g *generator) invalidLaunch() {
 }
 
 func (g *generator) invalidGroup() {
-	g.accept(Step{Ops: []Op{{Do: LaunchGroup, Flaw: oneOf(g, "same-port", g.flaw(100, LaunchGroup), g.flaw(100, LaunchGroup)), Count: maybe(g, 25, 3)}}})
+	g.accept(Step{Ops: []Op{{Do: LaunchGroup, Flaw: oneOf(g, "same-port", "same-port", "duplicate-id", g.flaw(100, LaunchGroup), g.flaw(100, LaunchGroup)), Count: maybe(g, 25, 3)}}})
 }
 
 // reuseID launches a task under the id of one that has ended.

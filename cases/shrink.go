@@ -1,8 +1,11 @@
 package cases
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 )
 
 // Minimize returns the smallest case that it can find for which fails still
@@ -10,73 +13,117 @@ import (
 //
 // A cluster is not deterministic, so fails should retry as often as the
 // failure needs. Once it has no time left, it should return false.
-func Minimize(c Case, fails func(Case) bool) Case {
-	for {
-		before := c
-		c = removeSteps(c, fails)
-		c = simplifyCluster(c, fails)
-		c = simplifySteps(c, fails)
-		if len(c.Steps) == len(before.Steps) && reflect.DeepEqual(c, before) {
-			return c
+func Minimize(c Case, fails func(Case) bool) Case { return MinimizeWide(c, 1, fails) }
+
+// MinimizeWide is [Minimize] with up to width calls of fails at once. It suits cases that mostly wait.
+func MinimizeWide(c Case, width int, fails func(Case) bool) Case {
+	m := &minimizer{best: c, width: max(width, 1), fails: fails, tried: map[[sha256.Size]byte]bool{}}
+	for before := (Case{}); !reflect.DeepEqual(m.best, before); {
+		before = m.best
+		for size := max(len(m.best.Steps)/2, 1); size > 0; size /= 2 {
+			m.removeRuns(size, size)
 		}
+		m.dropTrimmings()
+		m.removeRuns(2, 1) // two steps may undo each other
+		m.simplifyCluster()
+		m.simplifySteps()
+	}
+	return m.best
+}
+
+type minimizer struct {
+	best  Case
+	width int
+	fails func(Case) bool
+	tried map[[sha256.Size]byte]bool // the candidates that did not fail
+}
+
+// adopt makes the first of n candidates that fails the best case, and returns its index. It returns -1 if none does.
+func (m *minimizer) adopt(n int, candidate func(int) Case) int {
+	for next := 0; next < n; {
+		var batch []int
+		for ; next < n && len(batch) < m.width; next++ {
+			if c := candidate(next); c.Validate() == nil && !m.tried[key(c)] {
+				batch = append(batch, next)
+			}
+		}
+		failed := make([]bool, len(batch))
+		var plays sync.WaitGroup
+		for i, index := range batch {
+			plays.Go(func() { failed[i] = m.fails(candidate(index)) })
+		}
+		plays.Wait()
+		for i, index := range batch {
+			m.tried[key(candidate(index))] = !failed[i]
+		}
+		if i := slices.Index(failed, true); i >= 0 {
+			m.best = candidate(batch[i])
+			return batch[i]
+		}
+	}
+	return -1
+}
+
+func key(c Case) [sha256.Size]byte { return sha256.Sum256(fmt.Appendf(nil, "%#v", c)) }
+
+// removeRuns tries to drop runs of so many steps, whose ends lie a stride apart, the last first.
+func (m *minimizer) removeRuns(size, stride int) {
+	for end := len(m.best.Steps); end > 0; {
+		i := m.adopt((end+stride-1)/stride, func(i int) Case {
+			c, to := m.best, end-i*stride
+			c.Steps = slices.Concat(c.Steps[:max(to-size, 0)], c.Steps[to:])
+			return c
+		})
+		if i < 0 {
+			return
+		}
+		end -= i*stride + size
 	}
 }
 
-// removeSteps tries to drop ever smaller runs of steps, the last first, and then pairs that undo each other.
-func removeSteps(c Case, fails func(Case) bool) Case {
-	try := func(steps []Step) bool {
-		candidate := c
-		if candidate.Steps = steps; len(steps) == 0 || !fails(candidate) {
-			return false
-		}
-		c = candidate
-		return true
-	}
-	for size := max(len(c.Steps)/2, 1); size > 0; size /= 2 {
-		for end := len(c.Steps); end > 0; end -= size {
-			try(slices.Concat(c.Steps[:max(end-size, 0)], c.Steps[end:]))
+// dropTrimmings clears, in one try, the fields that seldom matter.
+func (m *minimizer) dropTrimmings() {
+	c := m.best
+	c.Steps = slices.Clone(c.Steps)
+	for i := range c.Steps {
+		s := &c.Steps[i]
+		s.Pick, s.Window, s.Encoding, s.Without, s.Suppressed, s.Roles = 0, 0, "", nil, nil, nil
+		s.Ops = slices.Clone(s.Ops)
+		for j := range s.Ops {
+			s.Ops[j].Resources, s.Ops[j].Executor = "", ""
 		}
 	}
-	for i := len(c.Steps) - 2; i >= 0; i-- {
-		if i+2 <= len(c.Steps) && len(c.Steps) > 4 {
-			try(slices.Concat(c.Steps[:i], c.Steps[i+2:]))
-		}
+	if key(c) != key(m.best) {
+		m.adopt(1, func(int) Case { return c })
 	}
-	return c
 }
 
 // simplifyCluster tries the standard shape, on which replays are fastest and the same each time.
-func simplifyCluster(c Case, fails func(Case) bool) Case {
-	candidate := c
-	candidate.Cluster = Shape{}
-	if candidate.Shape().Key() != c.Shape().Key() && candidate.Validate() == nil && fails(candidate) {
-		return candidate
+func (m *minimizer) simplifyCluster() {
+	c := m.best
+	if c.Cluster = (Shape{}); c.Shape().Key() != m.best.Shape().Key() {
+		m.adopt(1, func(int) Case { return c })
 	}
-	return c
 }
 
-func simplifySteps(c Case, fails func(Case) bool) Case {
-	for i := range c.Steps {
-		for simpler := true; simpler; {
-			simpler = slices.ContainsFunc(simplerSteps(c.Steps[i]), func(step Step) bool {
-				candidate := c
-				candidate.Steps = slices.Clone(c.Steps)
-				if candidate.Steps[i] = step; candidate.Validate() != nil || !fails(candidate) {
-					return false
-				}
-				c = candidate
-				return true
-			})
+func (m *minimizer) simplifySteps() {
+	for at := 0; at < len(m.best.Steps); {
+		simpler := simplerSteps(m.best.Steps[at])
+		if m.adopt(len(simpler), func(i int) Case {
+			c := m.best
+			c.Steps = slices.Concat(c.Steps[:at], simpler[i:i+1], c.Steps[at+1:])
+			return c
+		}) < 0 {
+			at++
 		}
 	}
-	return c
 }
 
 // simplerSteps lists variants of a step with one thing less, after one with nothing but its operations.
 func simplerSteps(s Step) []Step {
 	var steps []Step
 	variants := simplerValues(s)
-	if bare := (Step{Do: s.Do, Framework: s.Framework, Ops: s.Ops, Role: s.Role}); len(variants) > 3 && !reflect.DeepEqual(bare, s) {
+	if bare := (Step{Do: s.Do, Framework: s.Framework, Ops: s.Ops, Role: s.Role}); len(variants) > 2 && !reflect.DeepEqual(bare, s) {
 		steps = append(steps, bare)
 	}
 	steps = append(steps, variants...)

@@ -45,7 +45,7 @@ var themes = []theme{{
 	opening: (*gen).subscribeToManyRoles,
 	moves: []move{
 		{6, (*gen).filter}, {4, (*gen).revive}, {3, (*gen).suppress}, {2, (*gen).updateFramework}, {2, (*gen).reconnect},
-		{2, (*gen).filteredAccept}, {1, (*gen).endTask},
+		{3, (*gen).filteredAccept}, {2, (*gen).unsuppress}, {1, (*gen).endTask},
 	},
 }, {
 	name: "filter-expiry", topics: []string{"filters"}, weight: 3, length: 12, shapes: []Shape{timed}, alone: true,
@@ -54,15 +54,15 @@ var themes = []theme{{
 	name: "frameworks", topics: []string{"frameworks"}, weight: 9, length: 24, shapes: anyShape,
 	moves: []move{
 		{4, (*gen).reconnect}, {3, (*gen).updateFramework}, {3, (*gen).invalidSubscribe}, {2, (*gen).disconnect},
-		{2, (*gen).teardown}, {1, (*gen).failOver}, {2, (*gen).reserve}, {1, (*gen).suppress},
+		{2, (*gen).teardown}, {1, (*gen).failOver}, {2, (*gen).leaveTasks}, {2, (*gen).reserve}, {1, (*gen).suppress},
 	},
 }, {
-	name: "http", topics: []string{"http"}, weight: 4, length: 24,
+	name: "http", topics: []string{"http", "cluster"}, weight: 4, length: 24,
 	moves: []move{{10, (*gen).request}, {2, (*gen).invalidSubscribe}, {2, (*gen).reconnect}, {1, (*gen).schedule}},
 }, {
-	name: "tasks", topics: []string{"tasks"}, weight: 14, length: 21, shapes: anyShape,
+	name: "tasks", topics: []string{"tasks", "cluster"}, weight: 14, length: 21, shapes: anyShape,
 	moves: []move{
-		{4, (*gen).launch}, {4, (*gen).invalidLaunch}, {3, (*gen).invalidGroup}, {4, (*gen).endTask}, {2, (*gen).endExecutor}, {3, (*gen).reconcile},
+		{4, (*gen).launch}, {6, (*gen).invalidLaunch}, {5, (*gen).invalidGroup}, {4, (*gen).endTask}, {2, (*gen).endExecutor}, {3, (*gen).reconcile},
 		{2, (*gen).backlog}, {2, (*gen).message}, {2, (*gen).strayCall}, {1, (*gen).reconnect}, {1, (*gen).launchCommand}, {1, (*gen).reuseID},
 	},
 }, {
@@ -92,7 +92,7 @@ var themes = []theme{{
 		g.subscribeAs(Step{Roles: []string{"web"}})
 		g.subscribeAs(Step{Roles: []string{"batch"}})
 	},
-	moves: []move{{6, (*gen).decline}, {2, (*gen).weigh}, {1, (*gen).filter}, {1, (*gen).suppress}},
+	moves: []move{{6, (*gen).decline}, {3, (*gen).weigh}, {1, (*gen).filter}, {1, (*gen).suppress}},
 }, {
 	name: "operator", topics: []string{"operator"}, weight: 4, length: 15,
 	opening: (*gen).watch,
@@ -106,14 +106,17 @@ var themes = []theme{{
 	moves: []move{{5, (*gen).removeAgent}, {2, (*gen).restoreAgent}, {1, (*gen).reconcile}, {1, (*gen).invalidAccept}, {1, (*gen).watch}},
 }, {
 	name: "restarts", topics: []string{"agents"}, weight: 5, length: 12, needs: "faults", alone: true,
-	moves: []move{{6, (*gen).killAgent}, {4, (*gen).restoreAgent}, {2, (*gen).reconcile}, {2, (*gen).reserve}, {1, (*gen).create}, {2, (*gen).suppress}, {1, (*gen).endTask}},
+	moves: []move{
+		{5, (*gen).killAgent}, {3, (*gen).restartWithState}, {4, (*gen).restoreAgent}, {2, (*gen).reconcile},
+		{1, (*gen).reserve}, {1, (*gen).create}, {1, (*gen).endTask},
+	},
 }, {
-	name: "outages", topics: []string{"agents"}, weight: 1, length: 8, shapes: []Shape{durable}, needs: "faults", alone: true,
+	name: "outages", topics: []string{"agents"}, weight: 2, length: 4, shapes: []Shape{durable}, needs: "faults", alone: true,
 	moves:   []move{{2, (*gen).launch}, {2, (*gen).reserve}, {1, (*gen).suppress}},
 	closing: func(g *gen) { g.silenceAgent(); g.aftermath(); g.restoreAgent(); g.aftermath() },
 }, {
-	name: "failovers", topics: []string{"failover"}, weight: 1, length: 8, shapes: []Shape{durable}, needs: "faults", alone: true,
-	moves:   []move{{3, (*gen).launch}, {1, (*gen).reserve}, {1, (*gen).quota}, {1, (*gen).weigh}, {1, (*gen).schedule}, {1, (*gen).deactivate}},
+	name: "failovers", topics: []string{"failover"}, weight: 1, length: 5, shapes: []Shape{durable}, needs: "faults", alone: true,
+	moves:   []move{{3, (*gen).weigh}, {1, (*gen).reserve}, {2, (*gen).quota}, {1, (*gen).schedule}, {1, (*gen).deactivate}},
 	closing: (*gen).restartMaster,
 }, {
 	name: "timers", topics: []string{"http", "tasks", "operations"}, weight: 1, length: 3, alone: true,

@@ -46,6 +46,16 @@ type result struct {
 	err    error
 }
 
+// conclusive hunts again if a hunt breaks down, as one may on an overloaded machine. A miss is final.
+func (h hunt) conclusive(ctx context.Context, fault simmesos.Fault) result {
+	const maxHunts = 3
+	for hunts := 1; ; hunts++ {
+		if r := h.one(ctx, fault); r.err == nil || hunts == maxHunts || ctx.Err() != nil {
+			return r
+		}
+	}
+}
+
 // one searches until the fault's own property fails. Violations of others are noted, and do not end the search.
 func (h hunt) one(ctx context.Context, fault simmesos.Fault) (r result) {
 	r.Fault = fault

@@ -42,7 +42,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.DurationVar(&h.patience, "patience", 2*time.Minute, "how long to search before a fault counts as missed")
 	flags.StringVar(&h.out, "out", "", "keep each fault's failures below this `DIR`")
 	glob := flags.String("faults", "*", "hunt only the faults whose name or property matches this `GLOB`")
-	parallel := flags.Int("parallel", 4*runtime.GOMAXPROCS(0), "how many faults to hunt at once")
+	parallel := flags.Int("parallel", 8*runtime.GOMAXPROCS(0), "how many faults to hunt at once")
 	if flags.Parse(args) != nil {
 		return report.ExitUsage
 	}
@@ -89,9 +89,10 @@ func (h hunt) all(ctx context.Context, faults []simmesos.Fault, parallel int, pr
 	results := make([]result, len(faults))
 	var hunters errgroup.Group
 	hunters.SetLimit(parallel)
-	for i, fault := range faults {
+	// The last of the table wait longest, on pings and restarts, so they start first.
+	for i, fault := range slices.Backward(faults) {
 		hunters.Go(func() error {
-			if results[i] = h.one(ctx, fault); results[i].shortcoming() != "" && ctx.Err() == nil {
+			if results[i] = h.conclusive(ctx, fault); results[i].shortcoming() != "" && ctx.Err() == nil {
 				fmt.Fprintln(progress, results[i].shortcoming())
 			}
 			return nil

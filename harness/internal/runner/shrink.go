@@ -2,7 +2,11 @@ package runner
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties"
@@ -36,25 +40,31 @@ func (lab *Lab) ShrinkWhile(ctx context.Context, first Outcome, v properties.Vio
 	began := time.Now()
 	search, cancel := context.WithTimeout(ctx, shrinkBudget)
 	defer cancel()
-	tries := 0
-	fails := func(c cases.Case, times int) bool {
-		for tries = 1; tries <= times && search.Err() == nil; tries++ {
+	var keeping sync.Mutex
+	// triesToShow is how many plays it took to show the violation, or 0.
+	triesToShow := func(c cases.Case, most int) int {
+		for tries := 1; tries <= most && search.Err() == nil; tries++ {
 			// The play is not cut short by the budget, which would cost its cluster.
 			o, _ := lab.Play(ctx, c, hurry)
 			if _, shown := o.Shows(v); shown {
-				return keep(o)
+				keeping.Lock()
+				defer keeping.Unlock()
+				if keep(o) {
+					return tries
+				}
+				break
 			}
 		}
-		return false
+		return 0
 	}
-	start, small := cutAfter(first, v), first.Case
-	if fails(start, searchReplays) {
+	start, small := essentials(first, v), first.Case
+	if tries := triesToShow(start, searchReplays); tries > 0 {
 		// The rarer the failure, the more often a candidate must pass before it is given up.
 		times := min(2*tries, searchReplays)
 		if tries == 1 && lab.Target.Info().Kind == "sim" && start.Cluster.Stepped() {
 			times = 1
 		}
-		small = cases.Minimize(start, func(c cases.Case) bool { return fails(c, times) })
+		small = cases.MinimizeWide(start, widthFor(start), func(c cases.Case) bool { return triesToShow(c, times) > 0 })
 	}
 	result := Shrunk{Outcome: first, Violation: v, Took: time.Since(began)}
 	if lab.confirm(ctx, &result, small); result.Reproduced == 0 && len(small.Steps) < len(first.Case.Steps) {
@@ -63,13 +73,26 @@ func (lab *Lab) ShrinkWhile(ctx context.Context, first Outcome, v properties.Vio
 	return result
 }
 
-// cutAfter drops the steps that came after a violation.
-func cutAfter(o Outcome, v properties.Violation) cases.Case {
+// widthFor is how many plays of a case are worth running at once.
+func widthFor(c cases.Case) int {
+	if c.Slow() {
+		return slowLanes
+	}
+	return 1
+}
+
+// essentials drops the steps that came after a violation, and on a stepped cluster those that were skipped.
+func essentials(o Outcome, v properties.Violation) cases.Case {
 	c := o.Case
 	for _, step := range o.Ledger.Steps {
 		if step.At > v.At && step.Number > 1 {
 			c.Steps = c.Steps[:step.Number-1]
 			break
+		}
+	}
+	for _, step := range slices.Backward(o.Ledger.Steps) {
+		if step.Skipped && step.Number > 0 && step.Number <= len(c.Steps) && len(c.Steps) > 1 && c.Cluster.Stepped() {
+			c.Steps = slices.Concat(c.Steps[:step.Number-1], c.Steps[step.Number:])
 		}
 	}
 	return c
@@ -79,12 +102,15 @@ func cutAfter(o Outcome, v properties.Violation) cases.Case {
 func (lab *Lab) confirm(ctx context.Context, result *Shrunk, c cases.Case) {
 	result.Replays, result.Reproduced = 0, 0
 	like := result.Violation
+	var mutex sync.Mutex
 	var proved bool
 	replay := func(options PlayOptions) {
 		o, err := lab.Play(ctx, c, options)
 		if err != nil || o.Inconclusive != "" {
 			return
 		}
+		mutex.Lock()
+		defer mutex.Unlock()
 		result.Replays++
 		if v, shown := o.Shows(like); shown {
 			result.Reproduced++
@@ -94,11 +120,14 @@ func (lab *Lab) confirm(ctx context.Context, result *Shrunk, c cases.Case) {
 		}
 	}
 	// One play with the deadline is the proof. The others only measure the rate.
-	for i := 0; i < finalReplays && ctx.Err() == nil; i++ {
-		if proved {
-			replay(hurry)
-		} else {
-			replay(PlayOptions{Waits: like.Absence})
-		}
+	left := finalReplays
+	for ; left > 0 && !proved && ctx.Err() == nil; left-- {
+		replay(PlayOptions{Waits: like.Absence})
 	}
+	var replays errgroup.Group
+	replays.SetLimit(widthFor(c))
+	for range left {
+		replays.Go(func() error { replay(hurry); return nil })
+	}
+	_ = replays.Wait() // a play that breaks is not counted
 }
