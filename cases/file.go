@@ -86,13 +86,13 @@ func (c Case) YAML() ([]byte, error) {
 	if head.Steps = nil; slices.Equal(c.Cluster.Agents, standard.Agents) {
 		head.Cluster.Agents = nil
 	}
-	text, err := yaml.Marshal(head)
+	text, err := yamlfile.Encode(head)
 	if err != nil || len(c.Steps) == 0 {
 		return text, err
 	}
 	text = append(bytes.TrimSuffix(text, []byte(" []\n")), '\n')
 	for _, step := range c.Steps {
-		line, err := yaml.MarshalWithOptions(step, yaml.Flow(true))
+		line, err := yamlfile.Encode(step, yaml.Flow(true))
 		if err != nil {
 			return nil, err
 		}

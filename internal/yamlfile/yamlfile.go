@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ func Decode(name string, data []byte, format int, into any) (doc *Document, err 
 		return nil, err
 	}
 	body := doc.file.Docs[0].Body
+	if err := doc.checkScalars(fieldTypes(reflect.TypeOf(into))); err != nil {
+		return nil, err
+	}
 	var header struct{ Format int }
 	switch err := yaml.NodeToValue(body, &header); {
 	case err != nil:
@@ -83,6 +87,7 @@ func parse(name string, data []byte) (*Document, error) {
 	if err := doc.checkTokens(tokens); err != nil {
 		return nil, err
 	}
+	keepSpelling(tokens)
 	if doc.file, err = parser.Parse(tokens, 0); err != nil {
 		return nil, doc.explain(err, nil)
 	}
@@ -126,27 +131,14 @@ func (d *Document) explain(err error, into any) error {
 	var unknown *yaml.UnknownFieldError
 	var mismatch *yaml.TypeError
 	if errors.As(err, &unknown) {
-		message = Unknown(located.GetToken().Value, fieldNames(reflect.TypeOf(into)))
+		message = Unknown(located.GetToken().Value, slices.Collect(maps.Keys(fieldTypes(reflect.TypeOf(into)))))
 	} else if errors.As(err, &mismatch) {
 		message = fmt.Sprintf("%.40q should be of type %v", located.GetToken().Value, mismatch.DstType)
 	}
-	return fmt.Errorf("%s:%d: %s", d.name, located.GetToken().Position.Line, message)
-}
-
-func fieldNames(t reflect.Type) []string {
-	var names []string
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice:
-		return fieldNames(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
-				names = append(names, name)
-			}
-			names = append(names, fieldNames(field.Type)...)
-		}
+	if strings.ContainsRune(located.GetToken().Origin, '\u00a0') {
+		message += "; the line has a no-break space, which YAML does not count as a space"
 	}
-	return names
+	return fmt.Errorf("%s:%d: %s", d.name, located.GetToken().Position.Line, message)
 }
 
 // A Problem is a value that is well-formed but wrong, with its path, such as steps[2].flaw.
