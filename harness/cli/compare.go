@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -111,7 +112,7 @@ func (c *compareFlags) compare(cmd *cobra.Command, old, current hunt.Side) error
 // withNamedLab is withLab for a target that is an argument. An empty one, as from an unset variable, has no default.
 func (t *targetFlags) withNamedLab(cmd *cobra.Command, spec string, use func(*runner.Lab) error) error {
 	if t.spec = spec; spec == "" {
-		return usageError(fmt.Errorf("a target is empty; name one such as docker:IMAGE or local:PREFIX"))
+		return usageError(errors.New("a target is empty; name one such as docker:IMAGE or local:PREFIX"))
 	}
 	return t.withLab(cmd, use)
 }

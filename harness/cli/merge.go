@@ -16,8 +16,8 @@ func mergeCommand() *cobra.Command {
 	var v verdictFlags
 	cmd := &cobra.Command{
 		Use:   "merge DIR...",
-		Short: "Join the reports of a run's shards",
-		Long:  "Join the reports of a run's shards, and exit as the whole run would have. A missing, repeated or mismatched shard is refused.",
+		Short: "Join the shards of a run or of a certification",
+		Long:  "Join the shards of a run or of a certification, and exit as the whole run would have. A missing, repeated or mismatched shard is refused.",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, folders []string) error {
 			if slices.ContainsFunc(folders, certify.IsBundle) {

@@ -59,6 +59,11 @@ func Compare(ctx context.Context, old, current Side, plan runner.Plan) *Comparis
 	runs, err := c.playBoth(ctx)
 	result.runs, result.Old, result.New = runs, runs[before].Target, runs[after].Target
 	result.Cases, result.Steps = min(runs[before].Covered.Count, runs[after].Covered.Count), runs[before].Steps+runs[after].Steps
+	for _, p := range runs[before].Properties {
+		if p.Exercised > 0 && runs[after].Property(p.ID).Exercised > 0 {
+			result.Exercised++
+		}
+	}
 	c.compareFeatures(result)
 	if err = errors.Join(err, c.settleSuspects(ctx, result)); ctx.Err() != nil {
 		err = fmt.Errorf("the comparison was cut short: %w", context.Cause(ctx))

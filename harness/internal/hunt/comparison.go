@@ -22,6 +22,8 @@ type Comparison struct {
 	Cases   int          `json:"cases"` // played on each side
 	Steps   int          `json:"steps"` // on both together
 	Seconds float64      `json:"seconds"`
+	// Exercised is how many properties were put to the test on both sides.
+	Exercised int `json:"exercised"`
 	// Problem says why there may be more differences than are listed.
 	Problem     string       `json:"problem,omitempty"`
 	Differences []Difference `json:"differences"`
@@ -139,11 +141,17 @@ func (c *Comparison) summary() []string {
 	for _, gained := range c.Gained {
 		say("added", "%s, which was not compared", gained.Feature)
 	}
-	lines = append(lines, "Old: "+c.runs[before].Subject()+".", "New: "+c.runs[after].Subject()+".", c.tally())
+	return slices.Concat(lines, []string{"Old: " + c.runs[before].Subject() + ".", "New: " + c.runs[after].Subject() + "."}, c.totals())
+}
+
+// totals says how much was found, and how much was tried.
+func (c *Comparison) totals() []string {
+	lines := []string{c.tally()}
 	if len(c.Elusive) > 0 {
 		lines = append(lines, fmt.Sprintf(`Failures too rare to tell the sides apart: %d; see "elusive" in the report.`, len(c.Elusive)))
 	}
-	return append(lines, fmt.Sprintf("%d cases on each side, %d steps, %.1f s, seed %d.", c.Cases, c.Steps, c.Seconds, c.Seed))
+	return append(lines, fmt.Sprintf("%d cases on each side exercised %d of %d properties on both; %d steps, %.1f s, seed %d.",
+		c.Cases, c.Exercised, len(c.runs[before].Properties), c.Steps, c.Seconds, c.Seed))
 }
 
 func (d Difference) title() string {
@@ -163,9 +171,4 @@ func (c *Comparison) tally() string {
 	}
 	return fmt.Sprintf("%d regressed, %d fixed, %d advisory, %d undecided.",
 		len(c.Of(Regressed))+len(c.Lost), len(c.Of(Fixed)), len(c.Of(Advisory)), len(c.Of(Undecided)))
-}
-
-// Publish writes every form of the comparison into its folder.
-func (c *Comparison) Publish(out string) error {
-	return report.SaveJSON(out, c)
 }

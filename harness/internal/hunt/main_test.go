@@ -1,0 +1,86 @@
+package hunt
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
+	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/properties"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+)
+
+// A build is the simulator, perhaps with a seeded fault, under a version of its own.
+type build struct {
+	fault, version string
+	// breaks says whether a play violates the property "test.planted".
+	breaks   func(*ledger.Ledger) bool
+	advisory bool
+}
+
+type relabelled struct {
+	cluster.Target
+	version string
+}
+
+func (r relabelled) Info() cluster.Info {
+	info := r.Target.Info()
+	info.Version = cmp.Or(r.version, info.Version)
+	return info
+}
+
+const planted = "test.planted"
+
+func (b build) open(t *testing.T) *runner.Lab {
+	t.Helper()
+	spec := "sim"
+	if b.fault != "" {
+		spec += ":" + b.fault
+	}
+	target, err := cluster.Open(t.Context(), spec, cluster.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := properties.Property{ID: planted, Source: properties.Suite, Benign: true, Check: func(c *properties.Checker) {
+		c.Require(!c.Ended || b.breaks == nil || !b.breaks(c.Ledger), len(c.History)-1, "shown", "it showed")
+	}}
+	if b.advisory {
+		p.Source = properties.Observed
+	}
+	lab := runner.NewLab(relabelled{target, b.version}, runner.LabOptions{Parallel: 2, Extra: []properties.Property{p}})
+	t.Cleanup(func() {
+		if err := errors.Join(lab.Close(), target.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	return lab
+}
+
+// every breaks the nth play, and each nth after it.
+func every(n, first int64) func(*ledger.Ledger) bool {
+	var plays atomic.Int64
+	return func(*ledger.Ledger) bool { return plays.Add(1)%n == first%n }
+}
+
+func always(*ledger.Ledger) bool { return true }
+
+// has reports whether a play has a step of some action.
+func has(l *ledger.Ledger, action cases.Action) bool {
+	return slices.ContainsFunc(l.Steps, func(s *ledger.Step) bool { return s.Number > 0 && s.Label == string(action) })
+}
+
+// caseOf subscribes a framework, and then takes some steps.
+func caseOf(steps ...cases.Step) cases.Case {
+	return cases.Case{Name: "example", Steps: append([]cases.Step{{Do: cases.Subscribe, Framework: "f"}}, steps...)}
+}
+
+var (
+	hold, decline, revive = cases.Step{Do: cases.Hold}, cases.Step{Do: cases.Decline}, cases.Step{Do: cases.Revive}
+	samePort              = cases.Step{Do: cases.Accept, Ops: []cases.Op{{Do: cases.LaunchGroup, Flaw: "same-port"}}}
+	sameID                = cases.Step{Do: cases.Accept, Ops: []cases.Op{{Do: cases.LaunchGroup, Flaw: "duplicate-id"}}}
+	longFilter            = cases.Step{Do: cases.Decline, Refuse: 1000}
+)
