@@ -69,7 +69,7 @@ func (c *comparer) settleSuspects(ctx context.Context, result *Comparison) error
 func (c *comparer) causes() [][]example {
 	groups := map[string][]example{}
 	for at, examples := range c.suspects {
-		name := fmt.Sprint(at.role, cmp.Or(at.defect, at.signature.String()), c.property(at.property).Required())
+		name := fmt.Sprint(at.role, cmp.Or(at.defect, at.String()), c.property(at.property).Required())
 		groups[name] = append(groups[name], examples...)
 	}
 	var causes [][]example
