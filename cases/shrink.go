@@ -18,6 +18,7 @@ func Minimize(c Case, fails func(Case) bool) Case { return MinimizeWide(c, 1, fa
 // MinimizeWide is [Minimize] with up to width calls of fails at once. It suits cases that mostly wait.
 func MinimizeWide(c Case, width int, fails func(Case) bool) Case {
 	m := &minimizer{best: c, width: max(width, 1), fails: fails, tried: map[[sha256.Size]byte]bool{}}
+	m.keepEnd()
 	for before := (Case{}); !reflect.DeepEqual(m.best, before); {
 		before = m.best
 		for size := max(len(m.best.Steps)/2, 1); size > 0; size /= 2 {
@@ -43,7 +44,7 @@ func (m *minimizer) adopt(n int, candidate func(int) Case) int {
 	for next := 0; next < n; {
 		var batch []int
 		for ; next < n && len(batch) < m.width; next++ {
-			if c := candidate(next); c.Validate() == nil && !m.tried[key(c)] {
+			if c := candidate(next); c.Validate() == nil && !m.tried[key(c)] && key(c) != key(m.best) {
 				batch = append(batch, next)
 			}
 		}
@@ -65,6 +66,18 @@ func (m *minimizer) adopt(n int, candidate func(int) Case) int {
 }
 
 func key(c Case) [sha256.Size]byte { return sha256.Sum256(fmt.Appendf(nil, "%#v", c)) }
+
+// keepEnd tries the subscriptions with only the last few steps. Most failures need no
+// more, and finding that out by halves takes many failing plays, which are the costly ones.
+func (m *minimizer) keepEnd() {
+	ends := []int{1, 2, 4}
+	m.adopt(len(ends), func(i int) Case {
+		c, cut := m.best, max(len(m.best.Steps)-ends[i], 0)
+		start := Case{Steps: c.Steps[:cut]}.Without(func(s Step) bool { return s.Do != Subscribe || s.Flaw != "" })
+		c.Steps = slices.Concat(start.Steps, c.Steps[cut:])
+		return c
+	})
+}
 
 // removeRuns tries to drop runs of so many steps, whose ends lie a stride apart, the last first.
 func (m *minimizer) removeRuns(size, stride int) {
@@ -93,9 +106,7 @@ func (m *minimizer) dropTrimmings() {
 			s.Ops[j].Resources, s.Ops[j].Executor = "", ""
 		}
 	}
-	if key(c) != key(m.best) {
-		m.adopt(1, func(int) Case { return c })
-	}
+	m.adopt(1, func(int) Case { return c })
 }
 
 // simplifyCluster tries the standard shape, on which replays are fastest and the same each time.
