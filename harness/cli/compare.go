@@ -17,7 +17,7 @@ import (
 func init() { commands = append(commands, compareCommand) }
 
 // comparedCases is fewer than a run generates, since each is played twice.
-const comparedCases = 100
+const comparedCases = 40
 
 type compareFlags struct {
 	both             targetFlags

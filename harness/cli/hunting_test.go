@@ -47,7 +47,7 @@ func TestCompareGivesEachSideItsOwnFlags(t *testing.T) {
 		t.Error("both sides had the same flags")
 	}
 	expectExit(t, 0, compare+t.TempDir()+" sim:filters-ignored sim", "FIXED  filters.honoured")
-	expectExit(t, 0, compare+t.TempDir()+" sim:filters-ignored sim:filters-ignored", "No difference was found.")
+	expectExit(t, 0, compare+t.TempDir()+" sim:filters-ignored sim:filters-ignored", "No difference was confirmed.")
 	expectExit(t, 2, compare+t.TempDir()+" sim ", "a target is empty")
 }
 

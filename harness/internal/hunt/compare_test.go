@@ -15,6 +15,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/render"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
@@ -141,6 +142,19 @@ func TestChanceOfSplit(t *testing.T) {
 	for counts, significant := range map[[3]int]bool{{5, 5, 5}: true, {4, 5, 5}: false, {5, 5, 0}: false, {8, 40, 40}: true, {7, 40, 40}: false, {0, 5, 5}: false} {
 		if chance := chanceOfSplit(counts[0], counts[1], counts[2]); chance <= significance != significant {
 			t.Errorf("%d of %d against none of %d has a chance of %g", counts[0], counts[1], counts[2], chance)
+		}
+	}
+}
+
+func TestCrashIsTheSameOnAnotherLine(t *testing.T) {
+	crash := func(kind string) properties.Violation {
+		return properties.Violation{Property: "cluster.survives", Kind: kind}
+	}
+	var o runner.Outcome
+	o.Violations = []properties.Violation{crash("master metrics.cpp:712")}
+	for kind, want := range map[string]bool{"master metrics.cpp:865": true, "master master.cpp:712": false, "agent metrics.cpp:712": false} {
+		if _, same := signatureOf(crash(kind), nil).in(o, nil); same != want {
+			t.Errorf("%s: the same crash is %v", kind, same)
 		}
 	}
 }

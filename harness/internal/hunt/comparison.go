@@ -167,7 +167,7 @@ func (d Difference) title() string {
 
 func (c *Comparison) tally() string {
 	if len(c.Differences)+len(c.Lost) == 0 {
-		return "No difference was found."
+		return "No difference was confirmed."
 	}
 	return fmt.Sprintf("%d regressed, %d fixed, %d advisory, %d undecided.",
 		len(c.Of(Regressed))+len(c.Lost), len(c.Of(Fixed)), len(c.Of(Advisory)), len(c.Of(Undecided)))

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +23,9 @@ const (
 	// significance is met by 5 failures in 5 replays against none in 5, or by 8 in 40 against none in 40.
 	significance = 0.005
 	mostReplays  = 40
-	trialsAtOnce = 3
+	// replaysPerFailure ends the replays of a case that fails too seldom to get there.
+	replaysPerFailure = 10
+	trialsAtOnce      = 4
 )
 
 // A ruling is what came of replaying an example on both sides.
@@ -78,6 +81,8 @@ func (c *comparer) causes() [][]example {
 			return cmp.Or(falseFirst(c.seenOnBoth(a.signature), c.seenOnBoth(b.signature)), betterExample(a, b))
 		}))
 	}
+	// Those that mostly wait start first, and wait while the others work.
+	slices.SortStableFunc(causes, func(a, b []example) int { return falseFirst(b[0].Case.Slow(), a[0].Case.Slow()) })
 	return causes
 }
 
@@ -86,7 +91,7 @@ func (c *comparer) property(id string) properties.Property {
 	return all[slices.IndexFunc(all, func(p properties.Property) bool { return p.ID == id })]
 }
 
-// tryCause tries examples until one is confirmed, and otherwise returns the most telling trial.
+// tryCause tries examples until one is confirmed, and otherwise returns the most telling trial. One slow case that eludes is enough.
 func (c *comparer) tryCause(ctx context.Context, examples []example) (best trial, err error) {
 	for _, e := range examples[:min(len(examples), examplesKept)] {
 		t, err := c.try(ctx, e)
@@ -96,7 +101,7 @@ func (c *comparer) tryCause(ctx context.Context, examples []example) (best trial
 		if t.ruling > best.ruling {
 			best = t
 		}
-		if best.ruling == confirmed {
+		if best.ruling == confirmed || t.ruling == elusive && e.Case.Slow() {
 			break
 		}
 	}
@@ -114,11 +119,14 @@ func (c *comparer) try(ctx context.Context, e example) (trial, error) {
 		}
 	}
 	c.announce(fmt.Sprintf("Shrinking %v, which the %s side shows in %s.", e.signature, e.role, e.Case.Name))
-	t.shrunk = c.sides[e.role].Lab.ShrinkWhile(ctx, e.Outcome, e.violation, func(o runner.Outcome) bool { return c.stillDiffers(ctx, e, o) })
-	if t.ruling = elusive; t.shrunk.Reproduced == 0 {
-		return t, ctx.Err()
+	began := time.Now()
+	small := c.sides[e.role].Lab.Minimize(ctx, e.Outcome, e.violation, func(o runner.Outcome) bool { return c.stillDiffers(ctx, e, o) })
+	t.shrunk = runner.Shrunk{Outcome: e.Outcome, Violation: e.violation, Took: time.Since(began)}
+	err := c.replayOnBoth(ctx, &t, small)
+	if err == nil && t.ruling == elusive && t.shrunk.Reproduced == 0 && len(small.Steps) < len(e.Case.Steps) {
+		err = c.replayOnBoth(ctx, &t, e.Case) // shrinking does not wait out deadlines, and can be misled
 	}
-	return t, c.replayOnBoth(ctx, &t)
+	return t, err
 }
 
 func (c *comparer) announce(news string) {
@@ -144,12 +152,12 @@ func (c *comparer) stillDiffers(ctx context.Context, e example, smaller runner.O
 	return err == nil && !c.anyShows([]runner.Outcome{other}, e.signature) && (e.hidden || reach(other) >= stepOf(smaller, v))
 }
 
-// replayOnBoth replays the shrunk case until the other side shows the violation, or chance is ruled out, or the replays run out.
+// replayOnBoth replays a case until the other side shows the violation, or chance is ruled out, or there is little hope of either.
 // Both sides get the same deadlines, so that a busy machine favours neither.
-func (c *comparer) replayOnBoth(ctx context.Context, t *trial) error {
-	t.shrunk.Replays, t.shrunk.Reproduced = 0, 0
-	for range mostReplays / batch {
-		own, others, err := c.replayPair(ctx, t.example, t.shrunk.Case)
+func (c *comparer) replayOnBoth(ctx context.Context, t *trial, played cases.Case) error {
+	t.ruling, t.others, t.shrunk.Replays, t.shrunk.Reproduced = elusive, nil, 0, 0
+	for t.shrunk.Replays < min(mostReplays, (t.shrunk.Reproduced+1)*replaysPerFailure) {
+		own, others, err := c.replayPair(ctx, t.example, played)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -21,8 +22,11 @@ const batch = 5
 // A signature tells one failure from another, on any target.
 type signature struct{ property, kind, defect string }
 
+// lineNumber ends the kind of a crash. One crash is on another line in each build.
+var lineNumber = regexp.MustCompile(`:\d+$`)
+
 func signatureOf(v properties.Violation, defects known.List) signature {
-	s := signature{property: v.Property, kind: v.Kind}
+	s := signature{property: v.Property, kind: lineNumber.ReplaceAllString(v.Kind, "")}
 	if d := defects.Match(v.Property, v.Kind, v.Detail); d != nil {
 		s.defect = d.ID
 	}
@@ -33,8 +37,12 @@ func (s signature) String() string { return s.property + " (" + s.kind + ")" }
 
 // in returns the violation of an outcome that has this signature.
 func (s signature) in(o runner.Outcome, defects known.List) (properties.Violation, bool) {
-	v, shown := o.Shows(properties.Violation{Property: s.property, Kind: s.kind})
-	return v, shown && signatureOf(v, defects) == s
+	for _, v := range o.Violations {
+		if signatureOf(v, defects) == s {
+			return v, true
+		}
+	}
+	return properties.Violation{}, false
 }
 
 // stepOf is the number of the step that a violation showed in. The audit counts as one step after the last.

@@ -32,12 +32,18 @@ var hurry = PlayOptions{Enough: func(properties.Judgement) bool { return true }}
 // It searches without waiting out deadlines, and confirms the result with them. If
 // that fails, or the context ends, the result is the outcome that it was given.
 func (lab *Lab) Shrink(ctx context.Context, first Outcome, v properties.Violation) Shrunk {
-	return lab.ShrinkWhile(ctx, first, v, func(Outcome) bool { return true })
+	began := time.Now()
+	small := lab.Minimize(ctx, first, v, func(Outcome) bool { return true })
+	result := Shrunk{Outcome: first, Violation: v, Took: time.Since(began)}
+	if lab.confirm(ctx, &result, small); result.Reproduced == 0 && len(small.Steps) < len(first.Case.Steps) {
+		lab.confirm(ctx, &result, first.Case)
+	}
+	return result
 }
 
-// ShrinkWhile is [Lab.Shrink] that takes a smaller case only if keep approves of the play that showed the violation.
-func (lab *Lab) ShrinkWhile(ctx context.Context, first Outcome, v properties.Violation, keep func(Outcome) bool) Shrunk {
-	began := time.Now()
+// Minimize is the search of [Lab.Shrink], without the replays that confirm it.
+// It takes a smaller case only if keep approves of the play that showed the violation.
+func (lab *Lab) Minimize(ctx context.Context, first Outcome, v properties.Violation, keep func(Outcome) bool) cases.Case {
 	search, cancel := context.WithTimeout(ctx, shrinkBudget)
 	defer cancel()
 	var keeping sync.Mutex
@@ -66,11 +72,7 @@ func (lab *Lab) ShrinkWhile(ctx context.Context, first Outcome, v properties.Vio
 		}
 		small = cases.MinimizeWide(start, widthFor(start), func(c cases.Case) bool { return triesToShow(c, times) > 0 })
 	}
-	result := Shrunk{Outcome: first, Violation: v, Took: time.Since(began)}
-	if lab.confirm(ctx, &result, small); result.Reproduced == 0 && len(small.Steps) < len(first.Case.Steps) {
-		lab.confirm(ctx, &result, first.Case)
-	}
-	return result
+	return small
 }
 
 // widthFor is how many plays of a case are worth running at once.
