@@ -15,6 +15,7 @@ const (
 	Teardown            Action = "teardown"
 	Remove              Action = "remove"
 	Request             Action = "request"
+	Trespass            Action = "trespass"
 	Hold                Action = "hold"
 	Decline             Action = "decline"
 	Accept              Action = "accept"
@@ -56,6 +57,9 @@ const (
 	PartitionAgent      Action = "partition-agent"
 	RestoreAgent        Action = "restore-agent"
 	RestartMaster       Action = "restart-master"
+	AskMasters          Action = "ask-masters"
+	Stall               Action = "stall"
+	LoseReply           Action = "lose-reply"
 )
 
 // The actions of operations.
@@ -104,15 +108,17 @@ const (
 var Actions = map[Action]Definition{
 	Subscribe: define("A new framework subscribes.", "framework roles suppressed without checkpoint failover encoding constraints",
 		infoFlaws+"roles-without-multi-role stray-stream-id bad-accept"),
-	Disconnect: define("A framework closes its stream. A failover timeout of up to 2 s is then waited out.", who, ""),
+	Disconnect: define("A framework closes its stream. A failover timeout of up to 2 s is then waited out.", who, "mid-record"),
 	Reconnect:  define("A framework closes its stream if it has one, and subscribes again.", who+"roles suppressed constraints", "removed-id"),
-	TakeOver:   define("A second instance subscribes while the first is still connected.", who+"roles suppressed constraints", "other-principal"),
+	TakeOver:   define("A second instance subscribes while the first is still connected.", who+"roles suppressed constraints", "other-principal half-open"),
 	UpdateFramework: define("A framework sends UPDATE_FRAMEWORK.", who+"roles suppressed constraints",
 		infoFlaws+"other-principal other-user other-checkpoint").needing("update-framework"),
 	Teardown: define("A framework sends TEARDOWN.", who, ""),
 	Remove:   define("The operator tears a framework down.", who, "unknown-framework"),
 	Request: define("A framework sends REQUEST, which does nothing. Its flaws spoil the HTTP request.", who,
 		"bad-method bad-content-type broken-body empty-body unknown-type no-payload no-framework-id unknown-framework disconnected no-stream-id wrong-stream-id old-stream-id"),
+	Trespass: define("Someone subscribes, reads the state, declines an offer or reserves, as pick says, with no credentials. Its flaws give wrong ones.", "pick",
+		"wrong-secret unknown-principal").needing("authentication"),
 
 	Hold:     define("Nothing is sent, and the allocator runs.", "", ""),
 	Decline:  define("A framework declines offers.", who+"agent offers refuse", "no-filter").racing(),
@@ -162,8 +168,11 @@ var Actions = map[Action]Definition{
 	ShutdownAgent:  define("An agent shuts down gracefully, for good.", "pick agent", "").needing("faults"),
 	PauseAgent:     define("An agent freezes until it is unreachable. The cluster must be durable.", "pick agent", "").needing("faults"),
 	PartitionAgent: define("An agent is cut off from the master until it is unreachable. The cluster must be durable.", "pick agent", "").needing("partitions"),
-	RestoreAgent:   define("An agent that is out comes back; as a new agent if it was removed.", "pick agent", "grown").needing("faults"),
-	RestartMaster:  define("The master is killed and started again. The agents listed stay away until restored. The cluster must be durable.", "agents", "").needing("faults"),
+	RestoreAgent:   define("An agent that is out comes back; as a new agent if it was removed.", "pick agent", "grown upgraded").needing("faults"),
+	RestartMaster:  define("The master is killed and started again. The agents listed stay away until restored. The cluster must be durable.", "agents", "upgraded").needing("faults"),
+	AskMasters:     define("The operator sends the same read to every master.", "", "").needing("zookeeper"),
+	Stall:          define("A framework stops reading its stream while the master has much to send, and then reads on.", who, ""),
+	LoseReply:      define("A framework launches a task, loses the reply to its ACCEPT, and declines the same offer.", who+"agent", "").needing("played-executor"),
 }
 
 // Operations defines the actions of operations.

@@ -92,6 +92,21 @@ func (c Case) Shape() Shape {
 	return shape
 }
 
+// Needs lists the features of the target that the case depends on.
+func (c Case) Needs() []string {
+	var needs []string
+	if c.Cluster.Durable || c.Cluster.OfferTimeout > 0 {
+		needs = append(needs, "own-cluster")
+	}
+	if c.Cluster.Masters > 1 {
+		needs = append(needs, "zookeeper")
+	}
+	for _, s := range c.Steps {
+		needs = append(needs, s.Needs()...)
+	}
+	return needs
+}
+
 // Slow reports whether the case mostly waits, on timers of the cluster that cannot be shortened.
 func (c Case) Slow() bool {
 	return c.Cluster.Durable || slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Do == AwaitHeartbeat || s.Do == AwaitRetry })
@@ -138,6 +153,13 @@ func (s Step) Needs() []string {
 		if op.Do == Launch && op.Command == "" {
 			needs = append(needs, "played-executor")
 		}
+	}
+	if s.Flaw == "upgraded" {
+		needs = append(needs, "upgrades")
+	}
+	// A race needs a fast allocator. A weight stays listed for good, and a drain can outlast its case.
+	if s.Race || s.Do == AwaitOfferTimeout || s.Do == Weigh || s.Do == Drain {
+		needs = append(needs, "own-cluster")
 	}
 	if len(s.Constraints) > 0 || s.Flaw == "bad-constraints" {
 		needs = append(needs, "offer-constraints")

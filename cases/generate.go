@@ -52,7 +52,7 @@ func (g *generator) generate(main theme, sides []theme) Case {
 			moves = append(moves, move{(m.weight + 1) / 2, m.make})
 		}
 	}
-	g.checkpointing = main.needs == "faults"
+	g.checkpointing = main.needs == "faults" || main.needs == "upgrades"
 	if main.opening != nil {
 		main.opening(g)
 	}
@@ -81,6 +81,11 @@ func (g *generator) swarm(moves []move) []move {
 
 // add appends a step, unless the target lacks what it needs. It reports whether it did.
 func (g *generator) add(s Step) bool {
+	for i, op := range s.Ops {
+		if op.Do == Launch && op.Command == "" && g.lacking("played-executor") {
+			s.Ops[i].Command, s.Ops[i].Executor = "sleep", ""
+		}
+	}
 	if slices.ContainsFunc(s.Needs(), g.lacking) {
 		return false
 	}

@@ -66,7 +66,7 @@ func (g *generator) silenceAgent() {
 
 func (g *generator) restoreAgent() {
 	if g.out > 0 {
-		g.add(Step{Do: RestoreAgent, Flaw: g.flaw(15, RestoreAgent)})
+		g.add(Step{Do: RestoreAgent, Flaw: maybe(g, 15, "grown")})
 		g.out--
 	}
 }

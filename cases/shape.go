@@ -17,6 +17,8 @@ type Shape struct {
 	// Durable gives the master a registry that survives restarts, and pings
 	// short enough to find a silent agent unreachable within seconds.
 	Durable bool `yaml:"durable,omitempty"`
+	// Masters is 3 for an ensemble on ZooKeeper, which must be durable. Zero means one master.
+	Masters int `yaml:"masters,omitempty"`
 }
 
 // An Agent is one agent of a shape, in the syntax of mesos-agent's flags.
@@ -58,4 +60,5 @@ var (
 	racing    = Shape{Agents: standard.Agents, AllocationInterval: time.Millisecond}
 	impatient = Shape{Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond, OfferTimeout: 300 * time.Millisecond}
 	durable   = Shape{Agents: standard.Agents, Durable: true}
+	ensemble  = Shape{Agents: standard.Agents, Durable: true, Masters: 3}
 )

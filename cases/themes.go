@@ -37,7 +37,7 @@ var themes = []theme{{
 	name: "constraints", topics: []string{"offers"}, weight: 3, length: 18, shapes: []Shape{standard, mixed}, needs: "offer-constraints",
 	moves: []move{{4, (*gen).constrain}, {2, (*gen).decline}},
 }, {
-	name: "offer-timeouts", topics: []string{"offers"}, weight: 2, length: 9, shapes: []Shape{impatient}, alone: true,
+	name: "offer-timeouts", topics: []string{"offers"}, weight: 2, length: 9, shapes: []Shape{impatient}, needs: "own-cluster", alone: true,
 	moves:   []move{{2, (*gen).invalidAccept}, {1, (*gen).filter}, {1, (*gen).reconnect}},
 	closing: func(g *gen) { g.add(Step{Do: AwaitOfferTimeout}); g.rescinded = true; g.invalidAccept() },
 }, {
@@ -58,7 +58,7 @@ var themes = []theme{{
 	},
 }, {
 	name: "http", topics: []string{"http", "cluster"}, weight: 4, length: 24,
-	moves: []move{{10, (*gen).request}, {2, (*gen).invalidSubscribe}, {2, (*gen).reconnect}, {1, (*gen).schedule}},
+	moves: []move{{10, (*gen).request}, {3, (*gen).trespass}, {2, (*gen).invalidSubscribe}, {2, (*gen).reconnect}, {1, (*gen).schedule}},
 }, {
 	name: "tasks", topics: []string{"tasks", "cluster"}, weight: 14, length: 21, shapes: anyShape,
 	moves: []move{
@@ -98,7 +98,7 @@ var themes = []theme{{
 	opening: (*gen).watch,
 	moves:   []move{{2, (*gen).watch}, {3, (*gen).endTask}, {1, (*gen).teardown}, {1, (*gen).updateFramework}, {2, (*gen).compareState}},
 }, {
-	name: "races", topics: []string{"offers", "cluster"}, weight: 4, length: 30, shapes: []Shape{racing}, alone: true,
+	name: "races", topics: []string{"offers", "cluster"}, weight: 4, length: 30, shapes: []Shape{racing}, needs: "own-cluster", alone: true,
 	opening: func(g *gen) { g.subscribe(); g.subscribe(); g.subscribe() },
 	moves:   []move{{12, (*gen).race}, {1, (*gen).reconnect}, {1, (*gen).revive}},
 }, {
@@ -118,6 +118,17 @@ var themes = []theme{{
 	name: "failovers", topics: []string{"failover"}, weight: 1, length: 5, shapes: []Shape{durable}, needs: "faults", alone: true,
 	moves:   []move{{3, (*gen).weigh}, {1, (*gen).reserve}, {2, (*gen).quota}, {1, (*gen).schedule}, {1, (*gen).deactivate}},
 	closing: (*gen).restartMaster,
+}, {
+	name: "elections", topics: []string{"failover"}, weight: 1, length: 5, shapes: []Shape{ensemble}, needs: "zookeeper", alone: true,
+	moves:   []move{{2, (*gen).reserve}, {1, (*gen).quota}, {1, (*gen).schedule}},
+	closing: (*gen).loseLeader,
+}, {
+	name: "upgrades", topics: []string{"failover", "agents"}, weight: 2, length: 6, shapes: []Shape{durable}, needs: "upgrades", alone: true,
+	moves:   []move{{2, (*gen).reserve}, {2, (*gen).create}, {1, (*gen).weigh}, {1, (*gen).schedule}},
+	closing: (*gen).upgrade,
+}, {
+	name: "links", topics: []string{"failover", "offers"}, weight: 2, length: 6, alone: true,
+	moves: []move{{4, (*gen).breakLink}, {1, (*gen).reconcile}},
 }, {
 	name: "timers", topics: []string{"http", "tasks", "operations"}, weight: 1, length: 3, alone: true,
 	moves: []move{{1, (*gen).decline}}, closing: (*gen).awaitTimers,

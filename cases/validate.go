@@ -29,6 +29,8 @@ func (c Case) Validate() error {
 		return yamlfile.Problemf("steps", "a case may have at most %d steps", MaxSteps)
 	case len(shape.Agents) > MaxAgents:
 		return yamlfile.Problemf("cluster.agents", "a cluster may have at most %d agents", MaxAgents)
+	case shape.Masters != 0 && (shape.Masters != 3 || !shape.Durable):
+		return yamlfile.Problemf("cluster.masters", "masters must be 3, with durable: true, or be left out")
 	case shape.AllocationInterval < 0 || shape.OfferTimeout < 0:
 		return yamlfile.Problemf("cluster", "a duration is negative")
 	}

@@ -1,6 +1,9 @@
 package properties
 
 import (
+	"net/http"
+	"strings"
+
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
@@ -29,4 +32,38 @@ var failoverProperties = []Property{{
 	Source:    "reconciliation.md, and " + availabilityGuide + "Agent Reregistration",
 	Needs:     needs(history.Faults),
 	Check:     func(c *Checker) { answered(c, func(q *ledger.Question) bool { return q.AfterFault }) },
+}, {
+	ID:        "failover.one-leader",
+	Guarantee: "Of several masters, exactly one serves at a time.",
+	Source:    "high-availability.md",
+	Needs:     needs(history.ZooKeeper),
+	Check: func(c *Checker) {
+		for step := range where(c.Steps, func(s *ledger.Step) bool { return len(s.Replies) > 1 }) {
+			serving := leaders(step)
+			c.Require(len(serving) == 1, step.Replies[len(step.Replies)-1].At, "not-one", "the masters that serve are %v", serving)
+		}
+	},
+}, {
+	ID:        "failover.followers-redirect",
+	Guarantee: "A master that does not lead answers 307, and names the one that does.",
+	Source:    schedulerAPI + "Master detection",
+	Needs:     needs(history.ZooKeeper),
+	Check: func(c *Checker) {
+		for step := range where(c.Steps, func(s *ledger.Step) bool { return len(leaders(s)) == 1 }) {
+			leader := leaders(step)[0]
+			for x := range where(step.Replies, func(x *ledger.Exchange) bool { return x.Who != leader }) {
+				c.Require(x.Status == http.StatusTemporaryRedirect && strings.Contains(x.Location, "//"+leader+":"), x.At, "no-redirect",
+					"%s answered %d with the location %q, while %s leads", x.Who, x.Status, x.Location, leader)
+			}
+		}
+	},
 }}
+
+// leaders names the masters that served a step's call.
+func leaders(step *ledger.Step) []string {
+	var names []string
+	for x := range where(step.Replies, func(x *ledger.Exchange) bool { return x.OK() }) {
+		names = append(names, x.Who)
+	}
+	return names
+}

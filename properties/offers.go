@@ -80,7 +80,7 @@ var offerProperties = []Property{{
 		for _, o := range c.Offers {
 			otherRole := func(r mesos.Resource) bool { return r.AllocationInfo != nil && r.AllocationInfo.GetRole() != o.Role }
 			switch {
-			case o.Agent == nil || o.Agent.Name != o.Wire.Hostname:
+			case o.Agent == nil || o.Agent.Hostname != o.Wire.Hostname:
 				c.Violation(o.At, "wrong-agent", "%v names agent %q on host %q, which do not go together", o, o.Wire.AgentID.Value, o.Wire.Hostname)
 			case o.Wire.FrameworkID.Value != o.Framework.ID:
 				c.Violation(o.At, "wrong-framework", "%v went to %v but names framework %q", o, o.Framework, o.Wire.FrameworkID.Value)

@@ -50,7 +50,7 @@ func (p Property) Level() string {
 // record, the first in this order is reported, so the general ones come last.
 func Catalogue() []Property {
 	return slices.Concat(
-		clusterProperties, httpProperties, frameworkProperties, agentProperties, failoverProperties,
+		clusterProperties, httpProperties, authenticationProperties, frameworkProperties, agentProperties, failoverProperties,
 		maintenanceProperties, reservationProperties, volumeProperties, operationProperties,
 		filterProperties, quotaProperties, fairnessProperties, taskProperties, offerProperties, operatorProperties,
 	)

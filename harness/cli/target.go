@@ -22,7 +22,10 @@ type targetFlags struct {
 }
 
 func (t *targetFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&t.spec, "target", "", "docker:IMAGE[,AGENT_IMAGE], local:PREFIX, sim or sim:FAULT (default $MESOSCHECK_TARGET, or sim outside CI)")
+	flags.StringVar(&t.spec, "target", "", "docker:IMAGE[,AGENT_IMAGE], local:PREFIX, http(s)://HOST:PORT, sim or sim:FAULT (default $MESOSCHECK_TARGET, or sim outside CI)")
+	flags.BoolVar(&t.options.Remote.Disposable, "disposable", false, "allow the running cluster at http(s)://HOST:PORT to be changed, and even broken")
+	flags.StringVar(&t.options.Remote.TaskUser, "task-user", "", "run tasks on a running cluster as this `USER` (default nobody)")
+	t.options.Remote.AddFlags(flags)
 	t.registerOptions(flags)
 }
 
@@ -32,6 +35,8 @@ func (t *targetFlags) registerOptions(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&t.options.AgentFlags, "agent-flag", nil, "a `--name=value` for each agent; may be repeated")
 	flags.StringArrayVar(&t.options.Env, "env", nil, "`K=V` for every daemon; may be repeated")
 	flags.StringVar(&t.options.Platform, "platform", "", "the image's platform, such as linux/amd64")
+	flags.StringVar(&t.options.ZooKeeper, "zookeeper", "", "docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
+	flags.StringVar(&t.options.Upgrade, "upgrade-to", "", "local:PREFIX of a newer build, for cases that upgrade a running cluster")
 	flags.Float64Var(&t.options.TimeScale, "time-scale", 1, "stretch deadlines and pings, for a slow or emulated machine")
 	flags.IntVar(&t.parallel, "parallel", runner.DefaultParallel(), "how many cases to play at once")
 }
@@ -61,7 +66,7 @@ func inCI() bool {
 }
 
 // withLab opens the target, and removes all that was started once use returns.
-func (t *targetFlags) withLab(cmd *cobra.Command, use func(*runner.Lab) error) error {
+func (t *targetFlags) withLab(cmd *cobra.Command, use func(*runner.Lab) error) (result error) {
 	if err := t.resolve(); err != nil {
 		return err
 	}
@@ -72,10 +77,16 @@ func (t *targetFlags) withLab(cmd *cobra.Command, use func(*runner.Lab) error) e
 	}
 	lab := runner.NewLab(target, runner.LabOptions{Parallel: t.parallel, TimeScale: t.options.TimeScale})
 	defer func() {
-		if err := errors.Join(lab.Close(), target.Close()); err != nil {
+		if err := errors.Join(lab.Close(), target.Close()); err != nil && target.Info().Borrowed() {
+			result = errors.Join(exitWith(report.ExitInconclusive), result)
+			fmt.Fprintln(cmd.ErrOrStderr(), "mesoscheck:", report.PrintableLines(err.Error()))
+		} else if err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "mesoscheck: cleaning up:", report.Printable(err.Error()), "; run 'mesoscheck clean'")
 		}
 	}()
+	if err := lab.Prepare(cmd.Context()); err != nil {
+		return err
+	}
 	return use(lab)
 }
 

@@ -21,6 +21,10 @@ const (
 	PlayedExecutor Feature = "played-executor" // it can reach the agents
 	Faults         Feature = "faults"          // it can end and start daemons
 	Partitions     Feature = "partitions"      // it can cut the network
+	OwnCluster Feature = "own-cluster" // it starts the clusters, and so can shape and spoil them
+	Authentication Feature = "authentication" // the master demands credentials
+	ZooKeeper      Feature = "zookeeper"       // it can start several masters
+	Upgrades       Feature = "upgrades"        // it has a second build to restart daemons on
 )
 
 var introduced = []struct {
@@ -46,4 +50,6 @@ func FeaturesOf(version string) []Feature {
 }
 
 // AllFeatures lists every feature.
-func AllFeatures() []Feature { return append(FeaturesOf(""), PlayedExecutor, Faults, Partitions) }
+func AllFeatures() []Feature {
+	return append(FeaturesOf(""), PlayedExecutor, OwnCluster, Authentication, Faults, Partitions, ZooKeeper, Upgrades)
+}

@@ -67,7 +67,7 @@ func Read(name string, r io.Reader) (History, error) {
 		r = unzipped
 	}
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(filling{transform.NewReader(limited, unicode.BOMOverride(transform.Nop))})
 	lines.Buffer(nil, MaxLine)
 	var h History
 	number := 1
@@ -90,6 +90,17 @@ func Read(name string, r io.Reader) (History, error) {
 		return nil, fmt.Errorf("%s: the file is empty", name)
 	}
 	return h, nil
+}
+
+// filling fills each buffer that it is given. A scanner searches its whole
+// buffer after every read, so small reads would make a long line cost its length squared.
+type filling struct{ io.Reader }
+
+func (f filling) Read(buffer []byte) (n int, err error) {
+	for read := 0; n < len(buffer) && err == nil; n += read {
+		read, err = f.Reader.Read(buffer[n:])
+	}
+	return n, err
 }
 
 func (h *History) appendLine(line []byte) error {

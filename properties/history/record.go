@@ -27,6 +27,8 @@ type Record struct {
 	Stream   int           `json:"stream,omitempty"`   // numbers the stream that it opened, came on or ended
 	Executor string        `json:"executor,omitempty"` // the executor of that framework, for an executor event or exit
 
+	Master string `json:"master,omitempty"` // the master that a call was put to, if it was not simply the leader
+
 	Start  *Start  `json:"start,omitempty"`
 	Step   *Step   `json:"step,omitempty"`
 	Settle *Settle `json:"settle,omitempty"`
@@ -63,18 +65,23 @@ type Start struct {
 	AllocationInterval time.Duration `json:"allocation_interval"`
 	OfferTimeout       time.Duration `json:"offer_timeout,omitempty"`
 	MinAllocatable     string        `json:"min_allocatable"`       // as the master's flag: cpus:0.01|mem:32
+	Masters            int           `json:"masters,omitempty"`     // if more than one
 	ShortPings         bool          `json:"short_pings,omitempty"` // a silent agent is soon unreachable
 	Agents             []Agent       `json:"agents"`
 }
 
 // An Agent is one agent at the start.
 type Agent struct {
-	Name       string            `json:"name"` // its hostname
+	Name       string            `json:"name"` // as cases call it
+	Hostname string `json:"hostname,omitempty"` // its name if empty
 	ID         string            `json:"id"`
 	IP         string            `json:"ip"`
 	Resources  []mesos.Resource  `json:"resources"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 }
+
+// NotText stands for the value of an attribute that is a scalar or ranges.
+const NotText = "\x00"
 
 // A Step begins one step of the case, or of the audit that follows it.
 type Step struct {
@@ -104,12 +111,26 @@ type HTTP struct {
 	Accept      string        `json:"accept,omitempty"`
 	StreamID    string        `json:"stream_id,omitempty"`
 	Raw         []byte        `json:"raw,omitempty"` // a body that is no call
+	// Credentials says what was wrong with them, if anything. They are never recorded.
+	Credentials string `json:"credentials,omitempty"`
 
 	Status        int    `json:"status"` // 0 if no reply came
 	ReplyType     string `json:"reply_type,omitempty"`
 	ReplyStreamID string `json:"reply_stream_id,omitempty"`
-	ReplyText     string `json:"reply_text,omitempty"` // the start of a refusal, or why no reply came
+	Location      string `json:"location,omitempty"`
+	// Lost is set if the caller hung up before the reply, to what the master's state later showed.
+	Lost      Fate   `json:"lost,omitempty"`
+	ReplyText string `json:"reply_text,omitempty"` // the start of a refusal, or why no reply came
 }
+
+// A Fate is what became of a call whose reply was lost. Either is legal.
+type Fate string
+
+// The fates.
+const (
+	Applied   Fate = "applied"
+	Unapplied Fate = "unapplied"
+)
 
 // OK reports whether the reply has a 2xx status.
 func (h *HTTP) OK() bool { return h.Status/100 == 2 }
@@ -125,8 +146,9 @@ type Closed struct {
 
 // A Fault is something done to a daemon or an executor from outside the API.
 type Fault struct {
-	Kind   FaultKind `json:"kind"`
-	Status int       `json:"status,omitempty"` // the exit status that the executor was told to use
+	Kind    FaultKind `json:"kind"`
+	Status  int       `json:"status,omitempty"`  // the exit status that the executor was told to use
+	Version string    `json:"version,omitempty"` // what the daemon runs after an upgrade; until then, the version in Start
 }
 
 // A FaultKind says what was done.
@@ -145,6 +167,12 @@ const (
 	Resume       FaultKind = "resume"
 	Partition    FaultKind = "partition"
 	Rejoin       FaultKind = "rejoin"
+	Upgrade      FaultKind = "upgrade"
+	// These three stop a scheduler reading its stream, which the master then fills.
+	Stall    FaultKind = "stall"
+	Cut      FaultKind = "cut-mid-record"
+	HalfOpen FaultKind = "half-open"
+	Unstall  FaultKind = "unstall"
 )
 
 // An Exit is the end of a daemon that no fault asked for.

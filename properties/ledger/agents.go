@@ -8,8 +8,8 @@ import (
 
 // A Daemon is an agent's process and work directory. It outlives the agent ids that it registers under.
 type Daemon struct {
-	Name, IP string
-	Agent    *Agent // its latest registration
+	Name, Hostname, IP string
+	Agent              *Agent // its latest registration
 	// Outage is the fault that has stopped or silenced it, or "" while it runs.
 	Outage Outage
 
@@ -71,7 +71,7 @@ type Agent struct {
 func (a *Agent) String() string { return a.Name }
 
 // Machine is the agent's full machine id.
-func (d *Daemon) Machine() mesos.MachineID { return mesos.MachineID{Hostname: &d.Name, IP: &d.IP} }
+func (d *Daemon) Machine() mesos.MachineID { return mesos.MachineID{Hostname: &d.Hostname, IP: &d.IP} }
 
 // Daemons lists the agents' daemons in the order of the cluster's shape.
 func (l *Ledger) Daemons() []*Daemon {

@@ -60,6 +60,7 @@ const (
 	ResourcesSurvive
 	RegistrySurvives
 	TasksSurviveMaster
+	TrespassIgnored
 )
 
 // A Debt is one effect that the cluster owes.
@@ -81,6 +82,7 @@ type Debt struct {
 	// NeedsRetry is set if the cluster may leave it to its retry timer, whose period it does not announce.
 	NeedsRetry bool
 
+	asked   bool // for a debt with Read: some answer has failed to pay it
 	what    fmt.Stringer
 	paid    func() bool                   // once true, it stays true
 	differs func(*master.Response) string // for a debt with Read: what is wrong with the answer, or ""
@@ -142,7 +144,7 @@ func (l *Ledger) payFromState(read master.Call_Type, response *master.Response) 
 		if problem := d.differs(response); problem == "" {
 			d.PaidAt = l.at
 		} else {
-			d.what = phrase{"%s", []any{problem}}
+			d.asked, d.what = true, phrase{"%s", []any{problem}}
 		}
 	}
 }

@@ -108,6 +108,13 @@ func (l *Ledger) schedulerCall(r *history.Record) {
 	}
 }
 
+// lostCall follows an ACCEPT whose reply was lost, if it turned out to have taken effect.
+func (l *Ledger) lostCall(r *history.Record) {
+	if f := l.frameworkByID(r.Call.GetFrameworkID().GetValue()); f != nil && r.Call.Accept != nil && r.HTTP.Lost == history.Applied {
+		l.accept(&Exchange{At: l.at, Who: r.Who, HTTP: r.HTTP, Call: r.Call}, f)
+	}
+}
+
 func (l *Ledger) carryOut(x *Exchange, f *Framework) {
 	switch call := x.Call; call.Type {
 	case scheduler.Call_TEARDOWN:

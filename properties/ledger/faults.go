@@ -20,7 +20,9 @@ type Crash struct {
 
 func (l *Ledger) exited(name string, exit history.Exit) {
 	const signalled = 128
-	if d := l.daemon(name); d == nil || !d.Agent.dismissed || exit.Status >= signalled {
+	if l.Start.Masters > 1 && l.daemon(name) == nil && exit.Status < signalled {
+		l.stop(name + " has exited, as a master does when its ZooKeeper session expires; the machine may be overloaded")
+	} else if d := l.daemon(name); d == nil || !d.Agent.dismissed || exit.Status >= signalled {
 		l.Crashes = append(l.Crashes, Crash{l.at, name, exit})
 	}
 }
@@ -32,6 +34,13 @@ func (l *Ledger) fault(r *history.Record) {
 			e.Told = &r.Fault.Status
 			l.endExecutor(e, "it has exited")
 		}
+		return
+	}
+	if s := l.streams[r.Stream]; s != nil {
+		s.stalled = kind != history.Unstall
+		return
+	}
+	if kind == history.Upgrade {
 		return
 	}
 	if l.FirstFault == 0 {

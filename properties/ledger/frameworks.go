@@ -76,7 +76,7 @@ func (l *Ledger) RemovedByThisMaster(f *Framework) bool {
 	return f.Removed && f.removedAt > l.master.restartedAt
 }
 
-func (f *Framework) offline() bool { return f.Stream == nil }
+func (f *Framework) offline() bool { return f.Stream == nil || f.Stream.stalled }
 
 // Can reports whether the framework has a capability.
 func (f *Framework) Can(c mesos.FrameworkInfo_Capability_Type) bool { return capable(&f.Info, c) }
@@ -168,7 +168,7 @@ func (l *Ledger) evict(s *Stream) {
 	f, old := s.Claimed, s.Claimed.Stream
 	s.EvictedAt = l.at
 	l.owe(OldStreamEvicted, func() bool { return old.Error != nil && old.EndedAt != 0 },
-		"the stream that %v had before the takeover did not get an ERROR and end", f)
+		"the stream that %v had before the takeover did not get an ERROR and end", f).unless(func() bool { return old.stalled })
 	l.dropSubscription(f, Reconnected)
 }
 

@@ -26,6 +26,9 @@ const (
 	BadGroup      Flaw = "bad-group" // another member has a flaw
 )
 
+// EndlessCommand is the command of a task that runs until it is killed. Any other command is taken to end by itself, soon.
+const EndlessCommand = "sleep 86400"
+
 func validID(id string) bool {
 	return id != "" && id != "." && id != ".." && len(id) <= 255 && !strings.ContainsAny(id, "/\\")
 }
@@ -36,7 +39,7 @@ func (l *Ledger) newTask(a *Accept, op *mesos.Offer_Operation, info *mesos.TaskI
 	t := &Task{At: l.at, ID: info.TaskID.Value, Framework: f, Agent: a.agent, Role: a.role, Accept: a}
 	var malformed error
 	t.Resources, malformed = resources.FromProto(info.Resources)
-	t.exits = strings.HasPrefix(info.GetCommand().GetValue(), "exit ")
+	t.exits = info.Command != nil && info.Command.GetValue() != EndlessCommand
 	switch earlier := f.tasks[t.ID]; {
 	case a.Flaw != "":
 		t.Flaw = BadOffers

@@ -7,6 +7,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,6 +23,7 @@ type Ledger struct {
 
 	Steps       []*Step
 	Exchanges   []*Exchange
+	Trespasses  []*Exchange // calls with missing or wrong credentials, which are not among Exchanges
 	Rulings     []Ruling
 	Streams     []*Stream
 	Frameworks  []*Framework
@@ -71,6 +73,8 @@ type Ledger struct {
 type Step struct {
 	At int
 	history.Step
+	// Replies are those of each master to the same call, if the step asked them all. Who is the master.
+	Replies []*Exchange
 
 	calls   []*Exchange // without acknowledgements
 	unblock Cause       // what in this step made frameworks eligible for more
@@ -125,8 +129,14 @@ func (l *Ledger) follow(r *history.Record) {
 		l.settle(*r.Settle)
 	case r.ExecutorCall != nil:
 		l.executorCall(r)
+	case r.HTTP != nil && r.HTTP.Lost != "":
+		l.lostCall(r)
 	case r.HTTP != nil && r.HTTP.Status == 0:
 		l.stop("a call got no reply: " + r.HTTP.ReplyText)
+	case r.HTTP != nil && r.Master != "":
+		l.step().Replies = append(l.step().Replies, &Exchange{At: l.at, Who: r.Master, HTTP: r.HTTP, OperatorCall: r.OperatorCall})
+	case r.HTTP != nil && r.HTTP.Credentials != "":
+		l.trespass(r)
 	case r.OperatorCall != nil:
 		l.operatorCall(r)
 	case r.HTTP != nil:
@@ -149,7 +159,7 @@ func (l *Ledger) start(s history.Start) {
 	l.minimums = parseMinimums(s.MinAllocatable)
 	for _, agent := range s.Agents {
 		total, _ := resources.FromProto(agent.Resources)
-		l.addAgent(&Daemon{Name: agent.Name, IP: agent.IP, resources: total, attributes: agent.Attributes}, agent.ID)
+		l.addAgent(&Daemon{Name: agent.Name, Hostname: cmp.Or(agent.Hostname, agent.Name), IP: agent.IP, resources: total, attributes: agent.Attributes}, agent.ID)
 	}
 }
 

@@ -109,7 +109,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 		return
 	}
 	o.Raced = l.Start.OfferTimeout > 0 || a.slack.Contains(o.Resources.Where(unshared))
-	binds := func(since int) bool { return since < l.settledAt || !o.Raced }
+	binds := func(since int) bool { return since < l.settledAt || !o.Raced || since == f.Streams[0].SubscribedAt }
 	o.Window = a.window
 	if !l.step().Race { // in a race, it may have been made on either side of any call
 		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)

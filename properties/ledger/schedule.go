@@ -71,7 +71,7 @@ func (l *Ledger) Mode(d *Daemon) (scheduled, down bool) {
 // windowOf returns a daemon's unavailability. It is loose if a machine id
 // gives only its hostname or only its IP, which may or may not count as a match.
 func (l *Ledger) windowOf(d *Daemon) (window *mesos.Unavailability, loose bool) {
-	loose = l.machines[d.Name+"@"] != nil || l.machines["@"+d.IP] != nil
+	loose = l.machines[strings.ToLower(d.Hostname)+"@"] != nil || l.machines["@"+d.IP] != nil
 	if m := l.machines[machineKey(d.Machine())]; m != nil {
 		return &m.window, loose
 	}

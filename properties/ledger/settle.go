@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -100,7 +101,7 @@ func (l *Ledger) settle(record history.Settle) {
 	l.Settles = append(l.Settles, s)
 	l.closePaidDebts()
 	if s.Expired {
-		due := l.Due()
+		due := slices.DeleteFunc(l.Due(), func(d *Debt) bool { return d.Read != 0 && !d.asked })
 		for _, d := range due {
 			d.OverdueAt = l.at
 		}

@@ -145,6 +145,8 @@ func admits(groups [][]history.Constraint, attributes map[string]string) bool {
 func meets(c history.Constraint, attributes map[string]string) bool {
 	value, holds := attributes[c.Attribute]
 	switch {
+	case value == history.NotText && strings.HasPrefix(c.Test, "text_"):
+		return true // such a test is left to the scheduler
 	case strings.HasSuffix(c.Test, "equals"):
 		holds = holds && value == c.Value
 	case strings.HasSuffix(c.Test, "matches"):

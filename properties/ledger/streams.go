@@ -30,6 +30,7 @@ type Stream struct {
 	Garbled    string
 	Heartbeat  time.Duration // the interval announced
 	heartbeats int
+	stalled    bool // the scheduler is not reading it
 
 	constraints history.Constraints
 }

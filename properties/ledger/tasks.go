@@ -232,7 +232,7 @@ func (l *Ledger) awaitRetries() {
 			}
 		}
 		for _, op := range f.Operations {
-			if op.Unacknowledged() && op.Agent.Link == Connected && f.Connected() {
+			if op.Unacknowledged() && op.Agent != nil && op.Agent.Link == Connected && f.Connected() {
 				l.owe(OperationRetried, func() bool { return op.updatedAt > since },
 					"the unacknowledged status of %v was not sent again", op).NeedsRetry = true
 			}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 )
 
 var errDowngrade = errors.New("refusing to go from https to plain http")
@@ -26,8 +28,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	c := t.credential()
 	if c != (credential{}) && origin(request.URL) == origin(t.master) {
-		request = request.Clone(request.Context())
-		request.SetBasicAuth(c.Principal, c.Secret)
+		request = wire.Authenticate(request, c.Principal, c.Secret)
 	}
 	response, err := t.base.RoundTrip(request)
 	// The error for a malformed reply quotes it, and a reply can echo the request.

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 )
 
 // MasterName names the master wherever a daemon is named. Agents go by [cases.AgentName].
@@ -21,16 +22,21 @@ type Options struct {
 	MasterFlags []string  // extra flags, each --name=value
 	AgentFlags  []string  // extra flags, each --name=value
 	Env         []string  // extra environment of every daemon, each K=V
+	ZooKeeper   string    // docker:IMAGE or local:PREFIX, for shapes with several masters
+	Upgrade     string    // a second build, for the fault Upgrade
 	Platform    string    // an image's platform, such as linux/amd64
 	TimeScale   float64   // stretches deadlines and pings; zero means 1
 	Progress    io.Writer // hears of slow work such as a pull; may be nil
+	Remote      Remote    // for http(s)://HOST:PORT
 }
 
 // Info describes what a target runs.
 type Info struct {
-	Kind      string            `json:"kind"` // docker, local or sim
-	Name      string            `json:"name"` // as the user wrote it
+	Kind      string            `json:"kind"` // docker, local, http or sim
+	Name      string            `json:"name"` // as the user wrote it, without credentials
 	Version   string            `json:"version"`
+	Upgrade   string            `json:"upgrade,omitempty"` // the version of Options.Upgrade
+	ZooKeeper string            `json:"zookeeper,omitempty"`
 	Simulator bool              `json:"simulator,omitempty"` // also for the look-alike programs
 	Emulated  string            `json:"emulated,omitempty"`  // the platform, if it is not the engine's own
 	Digests   map[string]string `json:"digests,omitempty"`   // image ids, or SHA-256 of the daemons
@@ -40,6 +46,9 @@ type Info struct {
 // Its methods are safe for concurrent use.
 type Target interface {
 	Info() Info
+	Identity() Identity
+	// NewTransport returns a transport that adds the harness's credentials for the target's masters.
+	NewTransport() wire.Transport
 	// Can reports whether the target's clusters can inject a fault.
 	Can(Fault) bool
 	// Start returns once every agent is registered and active.

@@ -25,6 +25,7 @@ type daemon struct {
 	injecting   sync.Mutex // held during a fault; guards what follows
 	growth      int
 	partitioned bool
+	upgraded    bool
 }
 
 // A life is one process of a daemon, with what was asked of it.
@@ -72,12 +73,15 @@ func (d *daemon) start(ctx context.Context, args []string) error {
 // An agent is asked on its executor API: that opens while the agent is still
 // recovering, which is the only time at which its executors may come back.
 func (d *daemon) serves(ctx context.Context) bool {
+	if d.program == keeperProgram {
+		return true // the masters wait for it
+	}
 	request := wire.Request{Path: wire.OperatorPath}
 	if d.program == agentProgram {
 		request.Path = wire.ExecutorPath
 	}
 	reply, err := d.client.Do(ctx, request)
-	return err == nil && reply.Status >= http.StatusBadRequest &&
+	return err == nil && reply.Status >= http.StatusTemporaryRedirect &&
 		reply.Status != http.StatusNotFound && reply.Status != http.StatusServiceUnavailable
 }
 
@@ -110,6 +114,8 @@ func (d *daemon) judge(l *life) (*Exit, error) {
 	status, log := l.outcome().status, string(d.host.log().since(l.logStart))
 	killed := status == statusOf(syscall.SIGKILL)
 	switch {
+	case d.program == keeperProgram:
+		return nil, fmt.Errorf("ZooKeeper exited with status %d%s", status, quoteLog(log))
 	case glogFatal.MatchString(log):
 	case killed && l.killed.Load(), status == 0 && l.askedShutdown.Load():
 		return nil, nil

@@ -13,10 +13,10 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster/engine"
 )
 
-var containerPorts = map[program]uint16{masterProgram: 5050, agentProgram: 5051}
+var containerPorts = map[program]uint16{masterProgram: 5050, agentProgram: 5051, keeperProgram: 2181}
 
 // imageRoots are searched after an image's PATH.
-var imageRoots = []string{"/", "/opt/mesos", "/usr/local/mesos", "/mesos", "/mesos/build"}
+var imageRoots = []string{"/", "/opt/mesos", "/usr/local/mesos", "/mesos", "/mesos/build", "/usr/share/zookeeper"}
 
 // ignoredVariable matches the settings that an image must not make for the harness.
 var ignoredVariable = regexp.MustCompile(`^(MESOS_|LIBPROCESS_|GLOG_|SSL_)|(?i:_proxy)$`)

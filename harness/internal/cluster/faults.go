@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-var masterFaults = []Fault{Kill, Start, Pause, Resume}
+var masterFaults = []Fault{Kill, Start, Pause, Resume, Upgrade}
 
 func (c *cluster) Inject(ctx context.Context, name string, fault Fault) error {
 	if err := c.inject(ctx, c.find(name), fault); err != nil {
@@ -37,7 +37,13 @@ func (c *cluster) inject(ctx context.Context, d *daemon, fault Fault) error {
 	case Shutdown:
 		return d.shutdown(ctx)
 	case Start:
-		return c.startDaemon(ctx, d)
+		if err := c.startDaemon(ctx, d); err != nil {
+			return err
+		}
+		return c.awaitReplica(ctx, d)
+	case Upgrade:
+		c.upgrade(d)
+		return nil
 	case Reboot:
 		return d.killThen(ctx, d.host.reboot)
 	case Wipe:

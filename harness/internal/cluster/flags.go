@@ -56,9 +56,13 @@ func (known flagSyntax) render(flags flagSet) []string {
 // arguments is the command line of a daemon's next start. The user's flags win over ours.
 func (c *cluster) arguments(d *daemon) []string {
 	t, at := c.target, d.host.site()
+	if d.upgraded {
+		t = t.upgrade
+	}
 	flags := commonFlags(d.name, at)
 	if d.program == masterProgram {
 		maps.Copy(flags, masterFlags(c.shape, t.options))
+		maps.Copy(flags, t.credentialFlags(at))
 	} else {
 		maps.Copy(flags, agentFlags(c.shape, t.options, at))
 		agent := grown(d.agent, d.growth)
@@ -68,6 +72,7 @@ func (c *cluster) arguments(d *daemon) []string {
 			flags["attributes"] = agent.Attributes
 		}
 	}
+	maps.Copy(flags, c.ensembleFlags(d.program))
 	maps.Copy(flags, t.runtime.flags(d.program))
 	maps.Copy(flags, t.user[d.program])
 	return t.known[d.program].render(flags)

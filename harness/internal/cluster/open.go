@@ -22,15 +22,19 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 const targetForms = `  docker:IMAGE              an image with mesos-master and mesos-agent
   docker:IMAGE,AGENT_IMAGE  one image for the master, another for the agents
   local:PREFIX              an install prefix, an unpacked package or a build tree
+  http(s)://HOST:PORT       a running cluster that nothing depends on; needs --disposable
   sim                       the simulator, which is not Mesos
   sim:FAULT                 the simulator with one seeded bug`
 
 // Open prepares the target that spec names: docker:IMAGE[,AGENT_IMAGE],
-// local:PREFIX, sim or sim:FAULT. The context bounds only the preparation.
+// local:PREFIX, http(s)://HOST:PORT, sim or sim:FAULT. The context bounds only the preparation.
 func Open(ctx context.Context, spec string, options Options) (Target, error) {
 	options, err := options.checked()
-	if err != nil {
+	if err = errors.Join(err, checkRemote(spec, options)); err != nil {
 		return nil, err
+	}
+	if isURL(spec) {
+		return openRemote(ctx, spec, options)
 	}
 	kind, _, _ := strings.Cut(spec, ":")
 	runtime, err := openRuntime(ctx, spec, options)
@@ -38,6 +42,12 @@ func Open(ctx context.Context, spec string, options Options) (Target, error) {
 		return nil, err
 	}
 	t, err := newTarget(ctx, runtime, Info{Kind: kind, Name: spec}, options)
+	if err == nil && options.ZooKeeper != "" {
+		t.info.ZooKeeper, err = options.ZooKeeper, addKeeper(ctx, runtime, options.ZooKeeper, options)
+	}
+	if err == nil && options.Upgrade != "" {
+		err = t.openUpgrade(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", spec, err), runtime.close())
 	}
@@ -46,11 +56,11 @@ func Open(ctx context.Context, spec string, options Options) (Target, error) {
 
 // Check finds the mistakes in a target and its options that no build could make good. It starts nothing.
 func Check(spec string, options Options) error {
-	if kind, argument, _ := strings.Cut(spec, ":"); spec != "sim" && (argument == "" || kind != "docker" && kind != "local" && kind != "sim") {
+	if kind, argument, _ := strings.Cut(spec, ":"); spec != "sim" && !isURL(spec) && (argument == "" || kind != "docker" && kind != "local" && kind != "sim") {
 		return notATarget(spec)
 	}
 	_, err := options.checked()
-	return err
+	return errors.Join(err, checkRemote(spec, options))
 }
 
 func notATarget(spec string) error {

@@ -20,7 +20,7 @@ var errClusterClosed = errors.New("the cluster is closed")
 type cluster struct {
 	target    *target
 	shape     cases.Shape
-	daemons   []*daemon // the master, then the agents
+	daemons   []*daemon // the master, the agents, then any further masters and their ZooKeeper
 	transport *http.Transport
 	closed    atomic.Bool
 	close     func() error
@@ -33,13 +33,14 @@ func (t *target) newCluster(shape cases.Shape) *cluster {
 	for i, agent := range shape.Agents {
 		c.daemons = append(c.daemons, &daemon{name: cases.AgentName(i), program: agentProgram, agent: agent})
 	}
+	c.addEnsemble()
 	c.close = sync.OnceValue(c.closeHosts)
 	t.remember(c)
 	return c
 }
 
 func (c *cluster) master() *daemon   { return c.daemons[0] }
-func (c *cluster) agents() []*daemon { return c.daemons[1:] }
+func (c *cluster) agents() []*daemon { return c.daemons[1 : 1+len(c.shape.Agents)] }
 
 // start brings the master up before the agents, so that none of them backs off.
 func (c *cluster) start(ctx context.Context) error {
@@ -48,13 +49,13 @@ func (c *cluster) start(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("prepare %s: %w", d.name, err)
 		}
-		d.host, d.client = h, wire.NewClient(h.site().url(), c.transport)
-		return nil
+		d.host, d.client = h, wire.NewClient(h.site().url(), c.target.authenticating(c.transport))
+		return c.target.giveCredentials(ctx, d)
 	})
 	if err != nil {
 		return err
 	}
-	if err := c.startDaemon(ctx, c.master()); err != nil {
+	if err := c.startMasters(ctx); err != nil {
 		return err
 	}
 	if err := forEach(c.agents(), func(d *daemon) error { return c.startDaemon(ctx, d) }); err != nil {
@@ -89,7 +90,13 @@ func (c *cluster) awaitAgents(ctx context.Context) error {
 
 func (c *cluster) checkAgentsActive(ctx context.Context) error {
 	var response master.Response
-	if err := c.master().client.Operator(ctx, &master.Call{Type: master.Call_GET_AGENTS}, &response); err != nil {
+	var err error
+	for _, d := range c.masters() {
+		if err = d.client.Operator(ctx, &master.Call{Type: master.Call_GET_AGENTS}, &response); err == nil {
+			break
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("GET_AGENTS: %w", err)
 	}
 	active := map[string]bool{}

@@ -36,6 +36,8 @@ type host interface {
 	site() site
 	log() *logTail
 	launch(ctx context.Context, args []string) (process, error)
+	// writePrivate writes one line to a file that only the daemon's user can read.
+	writePrivate(ctx context.Context, file, line string) error
 	// reboot ends the executors of an ended agent, and makes its next start look like a new boot.
 	reboot(context.Context) error
 	// wipe ends the executors of an ended agent and removes its files.

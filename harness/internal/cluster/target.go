@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,8 +32,10 @@ type target struct {
 	runtime runtime
 	info    Info
 	options Options
+	upgrade *target // the build of Options.Upgrade, or nil
 	known   map[program]flagSyntax
 	user    map[program]flagSet
+	secret  func() string // a function, so that no verb of package fmt can print it
 
 	closing  context.Context
 	cancel   context.CancelFunc
@@ -45,7 +48,7 @@ type target struct {
 
 func newTarget(ctx context.Context, r runtime, info Info, options Options) (*target, error) {
 	t := &target{
-		runtime: r, info: info, options: options,
+		runtime: r, info: info, options: options, secret: sync.OnceValue(rand.Text),
 		known:    map[program]flagSyntax{},
 		user:     map[program]flagSet{},
 		clusters: map[*cluster]bool{},
@@ -123,6 +126,8 @@ func (t *target) Can(fault Fault) bool {
 	switch fault {
 	case Kill, Shutdown, Start, Reboot, Wipe, Pause, Resume:
 		return true
+	case Upgrade:
+		return t.upgrade != nil
 	case Grow:
 		_, ok := t.known[agentProgram]["reconfiguration_policy"]
 		return ok
@@ -134,6 +139,9 @@ func (t *target) Can(fault Fault) bool {
 }
 
 func (t *target) Start(ctx context.Context, shape cases.Shape) (Cluster, error) {
+	if shape.Masters > 1 && t.info.ZooKeeper == "" {
+		return nil, errors.New("a case with several masters needs --zookeeper")
+	}
 	if !t.admitStart() {
 		return nil, errClosed
 	}

@@ -27,7 +27,7 @@ var refusals = []struct {
 	{"the properties know only the roles, weights and agents that a case sets up", []string{
 		"roles", "weights", "whitelist",
 	}},
-	{"the harness does not authenticate", []string{
+	{"the harness decides who must authenticate", []string{
 		"authenticate_http_readonly", "authenticate_http_readwrite", "authenticate_http_frameworks",
 		"authenticate_http_executors",
 	}},

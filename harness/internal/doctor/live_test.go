@@ -72,7 +72,7 @@ func (sc scenario) play(t *testing.T, target cluster.Target) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { c.Close() })
-	url, transport := c.URL(cluster.MasterName), wire.NewTransport()
+	url, transport := c.URL(cluster.MasterName), target.NewTransport()
 	defer transport.CloseIdleConnections()
 	s := &stage{T: t, cluster: c, client: wire.NewClient(url, transport)}
 	sc.setUp(s)

@@ -65,7 +65,7 @@ func (p *play) probe() deed {
 		}
 	}
 	name := p.name(probe + "-")
-	info := frameworkInfo(name, cases.Step{Roles: roles})
+	info := p.frameworkInfo(name, cases.Step{Roles: roles})
 	if p.Has(history.OfferFilters) {
 		info.OfferFilters = map[string]mesos.OfferFilters{}
 		for _, role := range roles {

@@ -15,6 +15,7 @@ import (
 
 // A builder turns a step's operations into Mesos's, out of the resources at hand.
 type builder struct {
+	owner      owner
 	framework  *ledger.Framework // nil for the operator
 	agent      *ledger.Agent
 	role       string
@@ -28,7 +29,7 @@ type builder struct {
 // newBuilder builds on a selection's offers. A trial only finds out whether the operations fit.
 func (p *play) newBuilder(sel selection, trial bool) *builder {
 	base := sel.base
-	b := &builder{framework: sel.framework, agent: base.Agent, role: base.Role, left: base.Resources, counts: p.counts}
+	b := &builder{owner: p.owner, framework: sel.framework, agent: base.Agent, role: base.Role, left: base.Resources, counts: p.counts}
 	if trial {
 		b.counts = maps.Clone(p.counts)
 	}

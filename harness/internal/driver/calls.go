@@ -25,8 +25,8 @@ type outgoing struct {
 
 func envelope(request wire.Request, sent time.Duration, reply wire.Reply, err error) *history.HTTP {
 	h := &history.HTTP{
-		Sent: sent, Method: request.Method, ContentType: request.ContentType, Accept: request.Accept, StreamID: request.StreamID,
-		Status: reply.Status, ReplyType: reply.ContentType, ReplyStreamID: reply.StreamID,
+		Sent: sent, Method: request.Method, ContentType: request.ContentType, Accept: request.Accept, StreamID: request.StreamID, Credentials: credentialsOf(request),
+		Status: reply.Status, ReplyType: reply.ContentType, ReplyStreamID: reply.StreamID, Location: reply.Location,
 	}
 	const longest = 500
 	if err != nil {

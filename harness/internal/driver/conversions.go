@@ -10,6 +10,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
 	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
@@ -64,15 +65,12 @@ func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
 	if len(set) == 0 || b.role == "*" {
 		return nil, ""
 	}
-	reservation := resources.Reservation{Role: b.role, Principal: principal}
-	if op.Label != "" {
-		reservation.Labels = "label=" + op.Label
-	}
+	reservation := b.owner.reservation(b.role, op.Label)
 	switch ledger.Flaw(op.Flaw) {
 	case ledger.OtherRole:
 		reservation.Role = invented
 	case ledger.OtherPrincipal:
-		reservation.Principal = invented
+		reservation.Principal = wire.ColleaguePrincipal
 	case ledger.Static:
 		reservation = resources.Reservation{Role: b.role, Static: true}
 	case ledger.TooLarge:
@@ -113,7 +111,7 @@ func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 	}
 	volume := disk[0]
 	id := b.name("v")
-	volume.Volume, volume.Shared = resources.Volume{ID: id, Principal: principal, Path: id}, op.Shared
+	volume.Volume, volume.Shared = b.owner.volume(id), op.Shared
 	switch ledger.Flaw(op.Flaw) {
 	case ledger.DuplicateID:
 		taken := b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && k.Role() == volume.Role() })
@@ -186,7 +184,7 @@ func (b *builder) resize(op cases.Op) (*mesos.Offer_Operation, string) {
 
 func (p *play) operateOnResources(s cases.Step) deed {
 	build := func(a *ledger.Agent, counts map[string]int) *builder {
-		b := &builder{agent: a, role: cmp.Or(s.Role, defaultRole), counts: counts}
+		b := &builder{owner: p.owner, agent: a, role: cmp.Or(s.Role, defaultRole), counts: counts}
 		if b.left, _ = a.Unused(); !b.convert(s.Ops[0]) {
 			return nil
 		}
@@ -202,7 +200,11 @@ func (p *play) operateOnResources(s cases.Step) deed {
 	if s.Flaw != "" {
 		id = invented
 	}
-	return p.sending(flawed("the operator "+b.texts[0]+" on "+a.Name, s.Flaw), p.operatorCall(operatorCallFor(id, &b.operations[0])))
+	out := p.operatorCall(operatorCallFor(id, &b.operations[0]))
+	if s.Ops[0].Flaw == string(ledger.OtherPrincipal) {
+		out.request.As = wire.Colleague
+	}
+	return p.sending(flawed("the operator "+b.texts[0]+" on "+a.Name, s.Flaw), out)
 }
 
 // operatorCallFor is the operator's way to do what an operation does.

@@ -1,12 +1,10 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -29,7 +27,11 @@ func (p *play) inject(daemon string, faults ...cluster.Fault) {
 			p.fail("%s %s: %v", fault, daemon, err)
 		}
 		cancel()
-		p.record(history.Record{Who: daemon, Fault: &history.Fault{Kind: history.FaultKind(fault)}})
+		done := &history.Fault{Kind: history.FaultKind(fault)}
+		if fault == cluster.Upgrade {
+			done.Version = p.upgrade
+		}
+		p.record(history.Record{Who: daemon, Fault: done})
 		p.transport.CloseIdleConnections()
 		if fault == cluster.Start {
 			delete(p.counts, "exit of "+daemon)
@@ -158,38 +160,10 @@ func (p *play) restoreAgent(s cases.Step) deed {
 		faults, text = []cluster.Fault{cluster.Resume}, " thaws"
 	case a.Outage == ledger.Partitioned:
 		faults, text = []cluster.Fault{cluster.Rejoin}, " is reachable again"
+	case s.Flaw == "upgraded" && p.upgraded(p.leader): // Mesos has the masters upgraded first
+		faults, text = []cluster.Fault{cluster.Upgrade, cluster.Start}, " starts again on the newer build"
 	case s.Flaw == "grown":
 		faults, text = []cluster.Fault{cluster.Grow, cluster.Start}, " starts again with one more cpu"
 	}
 	return deed{text: a.Name + text, do: func() { p.inject(a.Name, faults...) }}
-}
-
-func (p *play) restartMaster(s cases.Step) deed {
-	if !p.Start.ShortPings {
-		return skip("restart-master: the cluster is not durable")
-	}
-	if len(p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage != "" })) > 0 &&
-		slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Removed }) {
-		return skip("restart-master: an agent that is away could bring back a removed framework")
-	}
-	text := "the master is killed and started again"
-	if len(s.Agents) > 0 {
-		text += ", while " + strings.Join(s.Agents, ", ") + " stay away"
-	}
-	return deed{text: text, do: func() {
-		p.awaitAgents()
-		p.inject(cluster.MasterName, cluster.Kill)
-		for _, a := range p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage == "" && slices.Contains(s.Agents, a.Name) }) {
-			p.inject(a.Name, cluster.Pause)
-		}
-		p.inject(cluster.MasterName, cluster.Start)
-		if p.working() {
-			if err := p.until(p.timing.Call, func() error {
-				_, err := p.read(p.ctx, master.Call_GET_AGENTS)
-				return cmp.Or(err, p.callWitness(p.ctx))
-			}); err != nil {
-				p.fail("the new master does not serve: %v", err)
-			}
-		}
-	}}
 }

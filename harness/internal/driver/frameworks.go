@@ -36,7 +36,7 @@ func (p *play) subscribe(s cases.Step) deed {
 	if slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Name == s.Framework }) || s.Framework == operator {
 		return skip("subscribe: the name %s is taken", s.Framework)
 	}
-	pr := newProfile(frameworkInfo(s.Framework, s), s)
+	pr := newProfile(p.frameworkInfo(s.Framework, s), s)
 	text := s.Framework + " subscribes" + pr.text
 	if len(s.Without) > 0 {
 		text += ", without " + strings.Join(s.Without, ", ")
@@ -57,7 +57,7 @@ func (p *play) openSubscription(name string, pr profile, flaw string) {
 	}
 	a := p.actors[name]
 	out := &outgoing{p.master, p.encode(a.callEncoding(), wire.SchedulerPath, call), history.Record{Who: name, Call: call}}
-	out.request.Accept = a.accepts()
+	out.request.Accept, out.request.As = a.accepts(), p.callerFor(pr.info.GetPrincipal())
 	p.constrain(out, "subscribe", pr.constraints)
 	switch ledger.Flaw(flaw) {
 	case ledger.StrayStreamID:
@@ -73,7 +73,12 @@ func (p *play) disconnect(s cases.Step) deed {
 	if !ok {
 		return noFramework(s, "connected")
 	}
-	return deed{text: f.Name + " disconnects", do: func() { p.closeStream(f.Name, f.Stream.Number) }}
+	return deed{text: flawed(f.Name+" disconnects", s.Flaw), do: func() {
+		if s.Flaw != "" {
+			p.stall(f, history.Cut)
+		}
+		p.closeStream(f.Name, f.Stream.Number)
+	}}
 }
 
 func (p *play) resubscribe(s cases.Step) deed {
@@ -94,6 +99,9 @@ func (p *play) resubscribe(s cases.Step) deed {
 		if s.Do == cases.Reconnect && f.Connected() {
 			p.closeStream(f.Name, f.Stream.Number)
 			p.settle(false)
+		}
+		if s.Flaw == "half-open" {
+			p.stall(f, history.HalfOpen)
 		}
 		if p.going() {
 			p.openSubscription(f.Name, pr, s.Flaw)

@@ -18,7 +18,7 @@ const (
 	playedCommand = "trap 'exit 0' USR1; trap 'exit 1' USR2; sleep 86400 & echo > " + startedMark + "; wait"
 )
 
-var commands = map[string]string{"sleep": "sleep 86400", "succeed": "exit 0", "fail": "exit 1"}
+var commands = map[string]string{"sleep": ledger.EndlessCommand, "succeed": "exit 0", "fail": "exit 1"}
 
 func (b *builder) launch(op cases.Op) bool {
 	group := op.Do == cases.LaunchGroup

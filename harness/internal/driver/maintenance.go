@@ -51,7 +51,8 @@ func (p *play) schedule(s cases.Step) deed {
 		Start: mesos.TimeInfo{Nanoseconds: farAhead.UnixNano()}, Duration: &mesos.DurationInfo{Nanoseconds: int64(time.Hour)},
 	}}
 	for _, d := range p.Daemons() {
-		if _, down := p.Mode(d); slices.Contains(s.Agents, d.Name) && !down {
+		if _, down := p.Mode(d); slices.Contains(s.Agents, d.Name) && !down &&
+			!slices.ContainsFunc(window.MachineIDs, func(id mesos.MachineID) bool { return id.Equal(d.Machine()) }) { // agents may share a machine
 			window.MachineIDs = append(window.MachineIDs, d.Machine())
 		}
 	}

@@ -34,6 +34,7 @@ type play struct {
 	*Session
 	*ledger.Ledger
 	ctx     context.Context
+	caller  context.Context // on a borrowed cluster; ctx outlasts it for a while
 	options Options
 	result  Result
 	began   time.Time
@@ -51,18 +52,25 @@ type play struct {
 
 // Play plays a case, audits the cluster and resets it.
 func (s *Session) Play(ctx context.Context, c cases.Case, options Options) Result {
+	if s.loan != nil {
+		return s.playOnLoan(ctx, c, options)
+	}
 	p := s.newPlay(ctx, c.Name, options)
 	defer p.closeStreams()
+	p.playSteps(c)
+	return p.finish()
+}
+
+func (p *play) playSteps(c cases.Case) {
 	for i := 0; i < len(c.Steps) && p.going(); i++ {
 		p.playStep(i+1, c.Steps[i], i == len(c.Steps)-1)
 	}
-	if p.going() {
+	if p.guard(); p.going() {
 		p.audit()
 	}
 	if s := p.Expired(); s != nil && s.Shortfall != nil && p.problem == "" {
 		p.probeShortfall()
 	}
-	return p.finish()
 }
 
 func (s *Session) newPlay(ctx context.Context, name string, options Options) *play {
@@ -143,7 +151,7 @@ func (p *play) playStep(number int, s cases.Step, last bool) {
 	if !racing {
 		p.runRace()
 	}
-	if !p.going() {
+	if p.guard(); !p.going() {
 		return
 	}
 	d := p.plan(s)
@@ -181,6 +189,9 @@ func (p *play) plan(s cases.Step) deed {
 			return skip("%s needs %s, which the target lacks", s.Do, feature)
 		}
 	}
+	if p.forbids(s) {
+		return skip("%s could crash or spoil a cluster that someone else runs", s.Do)
+	}
 	return planners[s.Do](p, s)
 }
 
@@ -197,6 +208,7 @@ var planners = map[cases.Action]func(*play, cases.Step) deed{
 	cases.Teardown:            (*play).teardown,
 	cases.Remove:              (*play).remove,
 	cases.Request:             (*play).request,
+	cases.Trespass:            (*play).trespass,
 	cases.Hold:                waiting("everyone holds their offers"),
 	cases.Decline:             (*play).decline,
 	cases.Accept:              (*play).accept,
@@ -237,6 +249,9 @@ var planners = map[cases.Action]func(*play, cases.Step) deed{
 	cases.PauseAgent:          (*play).disturbAgent,
 	cases.PartitionAgent:      (*play).disturbAgent,
 	cases.RestoreAgent:        (*play).restoreAgent,
+	cases.AskMasters:          (*play).askMasters,
+	cases.Stall:               (*play).stallReader,
+	cases.LoseReply:           (*play).launchUnheard,
 	cases.RestartMaster:       (*play).restartMaster,
 }
 

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	principal   = "mesoscheck"
 	defaultRole = "web"
 	invented    = "invented"
 )
@@ -47,9 +46,9 @@ var capabilities = map[string]mesos.FrameworkInfo_Capability_Type{
 	"shared-resources":       mesos.FrameworkInfo_Capability_SHARED_RESOURCES,
 }
 
-func frameworkInfo(name string, s cases.Step) mesos.FrameworkInfo {
+func plainInfo(name string, s cases.Step) mesos.FrameworkInfo {
 	info := mesos.FrameworkInfo{
-		User: "root", Name: name, Principal: new(principal), Checkpoint: &s.Checkpoint,
+		Name: name, Checkpoint: &s.Checkpoint,
 		FailoverTimeout: new(cmp.Or(s.Failover, time.Hour).Seconds()),
 	}
 	for _, word := range cases.Words["without"] {
@@ -141,9 +140,9 @@ func (pr *profile) spoil(flaw string, roles []string) {
 	case ledger.IDsDiffer:
 		pr.info.ID = &mesos.FrameworkID{Value: invented}
 	case ledger.OtherPrincipal:
-		pr.info.Principal = new(invented)
+		pr.info.Principal = new(wire.ColleaguePrincipal)
 	case ledger.OtherUser:
-		pr.info.User = "nobody"
+		pr.info.User = invented
 	case ledger.OtherCheckpoint:
 		pr.info.Checkpoint = new(!pr.info.GetCheckpoint())
 	}

@@ -24,7 +24,7 @@ func looksLikeCrash(resetErr error) bool { return resetErr != nil && !errors.Is(
 
 // reset undoes the case through the API, and verifies that the cluster is pristine. Its calls are not recorded.
 func (p *play) reset() error {
-	if slices.ContainsFunc(p.Agents, func(a *ledger.Agent) bool { return a.Agent == a && a.Outage != "" }) ||
+	if p.upgraded("") || slices.ContainsFunc(p.Agents, func(a *ledger.Agent) bool { return a.Agent == a && a.Outage != "" }) ||
 		slices.ContainsFunc(p.Operations, func(op *ledger.Operation) bool { return op.Status == nil || op.Unacknowledged() }) {
 		return errSpoiled // an operation that was never acknowledged stays on its agent for good
 	}
@@ -131,11 +131,16 @@ func undoAgent(listed *master.Response_GetAgents_Agent) []*master.Call {
 		return []*master.Call{reactivateCall(id)}
 	}
 	total, _ := resources.FromProto(listed.TotalResources)
+	return releaseCalls(id, total)
+}
+
+// releaseCalls lists the next call that takes the volumes, and then the dynamic reservations, out of some resources.
+func releaseCalls(id mesos.AgentID, total resources.Set) []*master.Call {
 	if volumes := total.Where(resources.Kind.IsVolume); len(volumes) > 0 {
 		return []*master.Call{operatorCallFor(id.Value, &mesos.Offer_Operation{Destroy: &mesos.Offer_Operation_Destroy{Volumes: volumes.Proto(resources.Refined, "")}})}
 	}
-	if dynamic := total.Where(func(k resources.Kind) bool { return reserved(k) && !k.Reservations.Top().Static }); len(dynamic) > 0 {
-		return []*master.Call{operatorCallFor(id.Value, &mesos.Offer_Operation{Unreserve: &mesos.Offer_Operation_Unreserve{Resources: dynamic.Proto(resources.Refined, "")}})}
+	if made := total.Where(dynamic); len(made) > 0 {
+		return []*master.Call{operatorCallFor(id.Value, &mesos.Offer_Operation{Unreserve: &mesos.Offer_Operation_Unreserve{Resources: made.Proto(resources.Refined, "")}})}
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,24 +23,41 @@ import (
 // A Session plays cases, one at a time, on one warm cluster.
 type Session struct {
 	cluster   cluster.Cluster
-	transport *http.Transport
+	transport wire.Transport
 	master    *wire.Client
+	masters   []string
+	leader    string
+	upgrade   string // the version that daemons can be upgraded to
 	timing    Timing
+	owner     owner
+	loan      *loan // nil unless the cluster is borrowed
 	start     history.Start
 	totals    map[string]resources.Set // what each agent has when pristine
-	witness   *witness                 // nil on a timed cluster
+	witness   *witness                 // nil on a timed cluster of the harness's own
 	// quickestStart is how long an executor surely takes to start here. Asking earlier only slows its agent down.
 	quickestStart time.Duration
 }
 
 // Features lists what a target can do.
 func Features(target cluster.Target) []history.Feature {
-	features := append(history.FeaturesOf(target.Info().Version), history.PlayedExecutor)
+	features := history.FeaturesOf(target.Info().Version)
+	if !target.Info().Borrowed() {
+		features = append(features, history.PlayedExecutor, history.OwnCluster)
+	}
+	if target.Identity().Required {
+		features = append(features, history.Authentication)
+	}
 	if target.Can(cluster.Kill) {
 		features = append(features, history.Faults)
 	}
 	if target.Can(cluster.Partition) {
 		features = append(features, history.Partitions)
+	}
+	if target.Can(cluster.Upgrade) {
+		features = append(features, history.Upgrades)
+	}
+	if target.Info().ZooKeeper != "" {
+		features = append(features, history.ZooKeeper)
 	}
 	return features
 }
@@ -51,12 +68,10 @@ func Start(ctx context.Context, target cluster.Target, shape cases.Shape, timing
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{cluster: c, transport: wire.NewTransport(), timing: timing}
-	s.master = wire.NewClient(c.URL(cluster.MasterName), s.transport)
-	s.start = history.Start{
-		Format: history.Format, Version: target.Info().Version, Simulator: target.Info().Simulator, Features: Features(target),
-		Stepped: shape.Stepped(), AllocationInterval: shape.AllocationInterval, OfferTimeout: shape.OfferTimeout, ShortPings: shape.Durable,
-	}
+	s := newSession(target, c, timing)
+	s.masters, s.leader, s.upgrade = cluster.MasterNames(shape), cluster.MasterName, target.Info().Upgrade
+	s.start.Stepped, s.start.AllocationInterval = shape.Stepped(), shape.AllocationInterval
+	s.start.OfferTimeout, s.start.ShortPings = shape.OfferTimeout, shape.Durable
 	if shape.Stepped() {
 		s.start.AllocationInterval = 24 * time.Hour
 	}
@@ -66,18 +81,26 @@ func Start(ctx context.Context, target cluster.Target, shape cases.Shape, timing
 	return s, nil
 }
 
+func newSession(target cluster.Target, c cluster.Cluster, timing Timing) *Session {
+	s := &Session{cluster: c, transport: target.NewTransport(), timing: timing, owner: owner{Identity: target.Identity()}}
+	s.master = wire.NewClient(c.URL(cluster.MasterName), s.transport)
+	s.start = history.Start{Format: history.Format, Version: target.Info().Version, Simulator: target.Info().Simulator, Features: Features(target)}
+	return s
+}
+
 // survey learns what the cluster is like when pristine.
 func (s *Session) survey(ctx context.Context, shape cases.Shape) error {
-	s.start.MinAllocatable = "cpus:0.01|mem:32"
+	s.start.Masters = shape.Masters
+	if shape.Masters > 1 {
+		if err := s.findLeader(ctx); err != nil {
+			return err
+		}
+	}
 	flags, err := s.read(ctx, master.Call_GET_FLAGS)
 	if err != nil {
 		return err
 	}
-	for _, flag := range flags.GetGetFlags().GetFlags() {
-		if flag.Name == "min_allocatable_resources" {
-			s.start.MinAllocatable = flag.GetValue()
-		}
-	}
+	s.start.MinAllocatable = minAllocatable(cluster.FlagsOf(flags))
 	listed, err := s.read(ctx, master.Call_GET_AGENTS)
 	if err != nil {
 		return err
@@ -121,8 +144,10 @@ func describeAgent(listed *master.Response_GetAgents_Agent) history.Agent {
 		Name: listed.AgentInfo.Hostname, ID: listed.AgentInfo.GetID().GetValue(), IP: ip,
 		Resources: listed.TotalResources, Attributes: map[string]string{},
 	}
-	for _, attribute := range listed.AgentInfo.Attributes {
-		a.Attributes[attribute.Name] = attribute.GetText().GetValue()
+	for _, attribute := range slices.Backward(listed.AgentInfo.Attributes) { // the first of a name counts
+		if a.Attributes[attribute.Name] = attribute.GetText().GetValue(); attribute.Text == nil {
+			a.Attributes[attribute.Name] = history.NotText
+		}
 	}
 	return a
 }
@@ -130,11 +155,14 @@ func describeAgent(listed *master.Response_GetAgents_Agent) history.Agent {
 // Logs returns the end of each daemon's log.
 func (s *Session) Logs(ctx context.Context) map[string][]byte { return s.cluster.Logs(ctx) }
 
-// Close removes the cluster.
-func (s *Session) Close() error {
+// Close removes the cluster. Of a borrowed one, it says what could not be undone.
+func (s *Session) Close() (err error) {
+	if s.loan != nil {
+		err = s.giveBack()
+	}
 	s.dismissWitness()
 	s.transport.CloseIdleConnections()
-	return s.cluster.Close()
+	return errors.Join(err, s.cluster.Close())
 }
 
 // operate sends an operator call that is not part of the history. The response may be nil.
@@ -164,13 +192,13 @@ type witness struct {
 	done   chan struct{}
 }
 
-// callWitness subscribes a new witness, if the cluster is stepped.
+// callWitness subscribes a new witness, if the cluster is stepped or borrowed.
 func (s *Session) callWitness(ctx context.Context) error {
 	s.dismissWitness()
-	if !s.start.Stepped {
+	if !s.start.Stepped && s.loan == nil {
 		return nil
 	}
-	info := frameworkInfo("mesoscheck-witness", cases.Step{})
+	info := s.frameworkInfo("mesoscheck-witness", cases.Step{})
 	info.Roles, info.FailoverTimeout = nil, nil
 	request, err := wire.Protobuf.Request(wire.SchedulerPath, subscribeCall(info, nil))
 	if err != nil {

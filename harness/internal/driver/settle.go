@@ -114,6 +114,9 @@ func (p *play) timedInterval() time.Duration {
 	if p.Start.Stepped {
 		return 0
 	}
+	if p.loan != nil {
+		return min(p.Start.AllocationInterval, longestInterval)
+	}
 	return p.Start.AllocationInterval
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mesos/mesos-go/api/v1/lib/executor"
@@ -23,8 +24,9 @@ type stream struct {
 	number   int
 	cancel   context.CancelFunc
 	closed   bool
-	flushed  string          // the latest barrier that came through
-	executor *playedExecutor // if it is an executor's
+	gate     atomic.Pointer[chan struct{}] // the stream is not read until this is closed
+	flushed  string                        // the latest barrier that came through
+	executor *playedExecutor               // if it is an executor's
 }
 
 // An inbox holds what the readers have received, in order, until the play records it.
@@ -86,17 +88,23 @@ func (p *play) open(client *wire.Client, request wire.Request, r history.Record)
 	if strings.HasPrefix(reply.ContentType, string(wire.JSON)) {
 		encoding = wire.JSON
 	}
-	p.readers.Go(func() { p.inbox.put(read(body, encoding, r, &p.inbox)) })
+	p.readers.Go(func() { p.inbox.put(s.read(ctx, body, encoding, r, &p.inbox)) })
 	return s
 }
 
 // read passes on a stream's events, and returns the record of its end.
-func read(body *wire.Stream, encoding wire.Encoding, opened history.Record, in *inbox) history.Record {
+func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Encoding, opened history.Record, in *inbox) history.Record {
 	defer body.Close()
 	blank := history.Record{Who: opened.Who, Stream: opened.Stream, Executor: opened.Executor}
 	end := blank
 	end.Closed = &history.Closed{}
 	for {
+		if gate := s.gate.Load(); gate != nil {
+			select {
+			case <-*gate:
+			case <-ctx.Done():
+			}
+		}
 		data, err := body.Next()
 		if errors.Is(err, wire.ErrFraming) {
 			end.Closed.Garbled = err.Error()

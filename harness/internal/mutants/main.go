@@ -23,6 +23,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/fixtures/simmesos"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties"
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 func main() {
@@ -106,7 +107,8 @@ func (h hunt) all(ctx context.Context, faults []simmesos.Fault, parallel int, pr
 func gaps(catalogue []properties.Property, faults []simmesos.Fault) []string {
 	var problems []string
 	for _, p := range catalogue {
-		if !slices.ContainsFunc(faults, func(f simmesos.Fault) bool { return f.Property == p.ID }) {
+		// The simulator has no ZooKeeper. Those properties are shown to fail on altered recordings instead.
+		if !slices.Contains(p.Needs, history.ZooKeeper) && !slices.ContainsFunc(faults, func(f simmesos.Fault) bool { return f.Property == p.ID }) {
 			problems = append(problems, p.ID+" has no seeded fault")
 		}
 	}

@@ -49,19 +49,21 @@ func SaveFailure(out string, number int, f *report.Failure, shrunk Shrunk, repla
 	return saveOutcome(filepath.Join(out, folder), c, shrunk.Outcome)
 }
 
-// TargetFlags returns the command-line flags that start the same clusters again.
+// TargetFlags returns the command-line flags that start the same clusters again. Values that look like secrets are withheld.
 func TargetFlags(spec string, o cluster.Options) []string {
-	flags := []string{"--target", spec}
+	flags := append([]string{"--target", cluster.Printable(spec)}, remoteFlags(o.Remote)...)
 	for _, list := range []struct {
 		name   string
 		values []string
 	}{{"--master-flag", o.MasterFlags}, {"--agent-flag", o.AgentFlags}, {"--env", o.Env}} {
 		for _, value := range list.values {
-			flags = append(flags, list.name+"="+value)
+			flags = append(flags, list.name+"="+withheld(value))
 		}
 	}
-	if o.Platform != "" {
-		flags = append(flags, "--platform", o.Platform)
+	for _, flag := range [][]string{{"--platform", o.Platform}, {"--zookeeper", o.ZooKeeper}, {"--upgrade-to", o.Upgrade}} {
+		if flag[1] != "" {
+			flags = append(flags, flag...)
+		}
 	}
 	if o.TimeScale > 1 {
 		flags = append(flags, "--time-scale", strconv.FormatFloat(o.TimeScale, 'g', -1, 64))

@@ -40,7 +40,9 @@ func LoadKnown(files []string, catalogue []properties.Property) (list known.List
 
 // KnownFor keeps the defects that a target may have. The simulator has none of Apache's.
 func KnownFor(list known.List, target cluster.Info) known.List {
-	list = list.For(target.Version)
+	list = slices.DeleteFunc(slices.Clone(list), func(d known.Defect) bool {
+		return !d.Affects(target.Version) && (target.Upgrade == "" || !d.Affects(target.Upgrade))
+	})
 	if target.Simulator {
 		apache := known.Apache()
 		list = slices.DeleteFunc(list, func(d known.Defect) bool {

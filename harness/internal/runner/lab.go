@@ -39,6 +39,9 @@ func DefaultParallel() int { return min(2*runtime.GOMAXPROCS(0), 16) }
 // NewLab returns a lab that starts clusters as it needs them. The caller must close it, and then the target.
 func NewLab(target cluster.Target, o LabOptions) *Lab {
 	parallel := cmp.Or(o.Parallel, DefaultParallel())
+	if target.Info().Borrowed() {
+		parallel = 1
+	}
 	return &Lab{
 		Target: target, Properties: slices.Concat(properties.Catalogue(), o.Extra), Parallel: parallel,
 		pool:  newPool(target, driver.TimingFor(target.Info().Kind == "sim", cmp.Or(o.TimeScale, 1)), parallel+slowLanes),
@@ -91,7 +94,7 @@ type PlayOptions struct {
 	Waits bool
 }
 
-// Play plays a case once. It fails only if no cluster could be started, or the context ended first.
+// Play plays a case once. It fails only if no cluster could be started or a borrowed one can no longer be used, or the context ended first.
 func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o Outcome, err error) {
 	session, err := lab.pool.take(ctx, c.Shape())
 	if err != nil {
@@ -113,6 +116,9 @@ func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o 
 		play.Enough = func(h history.History) bool { return options.Enough(properties.Judge(ledger.Of(h), lab.Properties)) }
 	}
 	o = Outcome{Case: c, Result: session.Play(ctx, c, play)}
+	if err := lab.pool.borrower.trouble(); err != nil {
+		return Outcome{}, err
+	}
 	o.Judgement = properties.Judge(o.Ledger, lab.Properties)
 	if options.WantLogs != nil && options.WantLogs(o.Judgement) {
 		o.Logs = session.Logs(context.WithoutCancel(ctx))

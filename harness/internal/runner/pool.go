@@ -20,6 +20,7 @@ const maxIdle = 12
 type pool struct {
 	target   cluster.Target
 	timing   driver.Timing
+	borrower *borrower // replaces all the rest for a running cluster
 	perShape int
 	starting chan struct{} // bounds the starts that run at once
 
@@ -40,12 +41,15 @@ type lease struct {
 
 func newPool(target cluster.Target, timing driver.Timing, perShape int) *pool {
 	return &pool{
-		target: target, timing: timing, perShape: perShape, starting: make(chan struct{}, 2),
+		target: target, timing: timing, borrower: newBorrower(target, timing), perShape: perShape, starting: make(chan struct{}, 2),
 		counts: map[string]int{}, changed: make(chan struct{}), startTime: time.Second,
 	}
 }
 
 func (p *pool) take(ctx context.Context, shape cases.Shape) (lease, error) {
+	if p.borrower != nil {
+		return p.borrower.take(ctx)
+	}
 	key, since := shape.Key(), time.Now()
 	for ctx.Err() == nil {
 		p.mutex.Lock()
@@ -97,6 +101,10 @@ func (p *pool) announce() {
 }
 
 func (p *pool) giveBack(l lease, reusable bool) {
+	if p.borrower != nil {
+		p.borrower.giveBack()
+		return
+	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if reusable {
@@ -124,6 +132,9 @@ func (p *pool) discard(l lease) {
 
 // close removes every cluster. None may be on lease.
 func (p *pool) close() error {
+	if p.borrower != nil {
+		return p.borrower.close()
+	}
 	p.mutex.Lock()
 	for _, l := range p.idle {
 		p.discard(l)

@@ -39,6 +39,9 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 	r.report = NewReport(lab.Properties, plan.Choice, lab.Lacks())
 	r.report.Target, r.report.Seed, r.report.Shard, r.report.Strict = lab.Target.Info(), plan.Seed, plan.Shard.String(), plan.Strict
 	r.report.Scope = plan.scope()
+	if b := lab.pool.borrower; b != nil {
+		b.avoidCrashes(plan.Known)
+	}
 	if !plan.Strict {
 		for i := range plan.Known {
 			r.steer(plan.Known[i].Avoid, 1)
@@ -52,6 +55,9 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 		r.playAll(ctx, search)
 	}
 	r.shrinkUnexcused(ctx)
+	if err := lab.pool.borrower.trouble(); err != nil {
+		r.giveUp(err.Error())
+	}
 	if ctx.Err() != nil {
 		r.giveUp("the run was cut short: " + context.Cause(ctx).Error())
 	}
@@ -93,7 +99,7 @@ func (r *run) playAll(ctx, search context.Context) {
 		}
 	}
 	for _, c := range r.pinnedCases() {
-		defects := slices.DeleteFunc(slices.Clone(r.Known), func(d known.Defect) bool { return d.Pinned.Name != c.Name })
+		defects := slices.DeleteFunc(slices.Clone(r.Known), func(d known.Defect) bool { return d.Pinned.Name != c.Name || !d.Affects(r.report.Target.Version) })
 		for range max(r.Repeat, 1) {
 			launch(c.Slow() || len(defects) > 0, func() { r.playPinned(ctx, search, c, defects) })
 		}
@@ -139,6 +145,9 @@ func (r *run) pinnedCases() []cases.Case {
 	lacks := r.Lacks()
 	var chosen []cases.Case
 	for i, c := range r.Pinned {
+		if b := r.pool.borrower; b != nil && b.crashes(c) {
+			continue
+		}
 		if r.Shard.Has(i) && Playable(c, lacks) && (len(c.Checks) == 0 || slices.ContainsFunc(c.Checks, r.Choice.Has)) {
 			chosen = append(chosen, c)
 		}
@@ -148,9 +157,7 @@ func (r *run) pinnedCases() []cases.Case {
 
 // Playable reports whether a case needs none of the features that a target lacks.
 func Playable(c cases.Case, lacks []string) bool {
-	return !slices.ContainsFunc(c.Steps, func(s cases.Step) bool {
-		return slices.ContainsFunc(s.Needs(), func(need string) bool { return slices.Contains(lacks, need) })
-	})
+	return !slices.ContainsFunc(c.Needs(), func(need string) bool { return slices.Contains(lacks, need) })
 }
 
 // playPinned plays a pinned case. A known defect that its own case does not show, try after try, is fixed.
@@ -162,6 +169,9 @@ func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects know
 		}
 		if try == 1 {
 			r.cover(c)
+		}
+		if r.Target.Info().Borrowed() { // it is not the cluster that the case asks for, so an absence shows nothing
+			return
 		}
 		defects = slices.DeleteFunc(defects, func(d known.Defect) bool {
 			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil })

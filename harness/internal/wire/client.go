@@ -48,6 +48,7 @@ type Request struct {
 	Accept      string
 	StreamID    string
 	Body        []byte
+	As          Caller
 }
 
 // A Reply is a daemon's answer.
@@ -55,6 +56,7 @@ type Reply struct {
 	Status      int
 	ContentType string
 	StreamID    string
+	Location    string
 	Body        []byte
 }
 
@@ -111,7 +113,7 @@ func (c *Client) send(ctx context.Context, r Request) (Reply, io.ReadCloser, err
 	if r.Method == "" {
 		r.Method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, r.Method, c.base+r.Path, bytes.NewReader(r.Body))
+	request, err := http.NewRequestWithContext(withCaller(ctx, r.As), r.Method, c.base+r.Path, bytes.NewReader(r.Body))
 	if err != nil {
 		return Reply{}, nil, err
 	}
@@ -128,6 +130,7 @@ func (c *Client) send(ctx context.Context, r Request) (Reply, io.ReadCloser, err
 		Status:      response.StatusCode,
 		ContentType: response.Header.Get("Content-Type"),
 		StreamID:    response.Header.Get(StreamIDHeader),
+		Location:    response.Header.Get("Location"),
 	}, response.Body, nil
 }
 
