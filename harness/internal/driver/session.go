@@ -36,6 +36,7 @@ type Session struct {
 	witness   *witness                 // nil on a timed cluster of the harness's own
 	// quickestStart is how long an executor surely takes to start here. Asking earlier only slows its agent down.
 	quickestStart time.Duration
+	restingSince  time.Time // zero unless the master is frozen
 }
 
 // Features lists what a target can do.

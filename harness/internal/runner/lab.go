@@ -96,6 +96,11 @@ type PlayOptions struct {
 
 // Play plays a case once. It fails only if no cluster could be started or a borrowed one can no longer be used, or the context ended first.
 func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o Outcome, err error) {
+	// The slot comes first, so that no cluster is started for a case that would only queue.
+	if !c.Slow() && !options.Waits {
+		lab.slots <- struct{}{}
+		defer func() { <-lab.slots }()
+	}
 	session, err := lab.pool.take(ctx, c.Shape())
 	if err != nil {
 		return o, err
@@ -107,10 +112,6 @@ func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o 
 			o, err = Outcome{}, fmt.Errorf("panic while playing %s: %v\n%s", c.Name, cause, stack[:runtime.Stack(stack, false)])
 		}
 	}()
-	if !c.Slow() && !options.Waits {
-		lab.slots <- struct{}{}
-		defer func() { <-lab.slots }()
-	}
 	var play driver.Options
 	if options.Enough != nil {
 		play.Enough = func(h history.History) bool { return options.Enough(properties.Judge(ledger.Of(h), lab.Properties)) }

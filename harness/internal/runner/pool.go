@@ -57,9 +57,16 @@ func (p *pool) take(ctx context.Context, shape cases.Shape) (lease, error) {
 			l := p.idle[i]
 			p.idle = slices.Delete(p.idle, i, i+1)
 			p.mutex.Unlock()
-			return l, nil
+			if l.Wake(ctx) {
+				return l, nil
+			}
+			p.giveBack(l, false)
+			continue
 		}
 		patience := p.startTime*time.Duration(p.counts[key])/2 - time.Since(since)
+		if !shape.Stepped() {
+			patience += 2 * time.Second * time.Duration(p.counts[key]) // each such master keeps a part of a core busy
+		}
 		if p.counts[key] >= p.perShape {
 			patience = time.Hour
 		}
@@ -105,6 +112,7 @@ func (p *pool) giveBack(l lease, reusable bool) {
 		p.borrower.giveBack()
 		return
 	}
+	reusable = reusable && l.Rest()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if reusable {
