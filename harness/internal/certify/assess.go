@@ -16,7 +16,7 @@ import (
 type assessment struct {
 	// unlisted are the failures that the report did not have before.
 	unlisted []report.Failure
-	// doubts are the waits that expired in a case and in none of its replays, by property.
+	// doubts say, by property, why it cannot pass though no failure is listed.
 	doubts map[string]string
 	// unfinished says how the plan was cut short, or is "".
 	unfinished string
@@ -50,6 +50,7 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 		r.Coverage.Merge(w.coverage)
 		a.file(r, w, defects)
 	}
+	p.doubtLeftOut(r, a, witnesses)
 	p.label(r)
 	r.Decide()
 	missing, err := p.unplayed(r, shard, witnesses)

@@ -96,14 +96,14 @@ func TestMinimumsNameRequiredProperties(t *testing.T) {
 
 func TestSimulatorIsNeverCertified(t *testing.T) {
 	p := small()
-	r, folder := certifyOn(t.Context(), t, p, "sim", Options{Flags: []string{"--env=A=hunter2", "--agent-flag=--credential=hunter2", "--agent-flag=--quiet=true"}})
+	r, folder := certifyOn(t.Context(), t, p, "sim", Options{Flags: []string{"--env=A=b c"}})
 	if r.ExitCode() != report.ExitInconclusive || len(r.Certificate.Gaps) != 1 {
 		t.Errorf("the verdict is %s, with the gaps %q", r.Certificate.Verdict, r.Certificate.Gaps)
 	}
 	if batches := r.Certificate.Batches; len(batches) < 3 || batches[2].Topic != "quota" || r.Property("quota.calls-validated").Exercised < 15 {
 		t.Errorf("the short topic was not topped up: %+v", batches)
 	}
-	if command := r.Certificate.Commands[0]; strings.Contains(command, "hunter2") || !strings.Contains(command, "--quiet=true --seed 2") {
+	if command := r.Certificate.Commands[0]; command != "mesoscheck certify --target sim '--env=A=b c' --seed 2" {
 		t.Errorf("the command is %s", command)
 	}
 	if badge, _ := os.ReadFile(filepath.Join(folder, "badge.svg")); !strings.Contains(string(badge), ">simulator, not certified<") {
@@ -164,6 +164,7 @@ func TestTopicVerdicts(t *testing.T) {
 		"the version lacks all":      {[]report.Property{old}, report.NotSupported},
 		"the version lacks some":     {[]report.Property{old, held}, report.Conformant},
 		"the harness lacks some":     {[]report.Property{held, {ID: "t.fault", Lacks: string(history.Faults)}}, report.Incomplete},
+		"one needs an extra":         {[]report.Property{held, {ID: "t.extra", Lacks: string(history.ZooKeeper)}}, report.Conformant},
 		"one is short":               {[]report.Property{held, {ID: "t.short", Exercised: 4, Minimum: 5}}, report.Incomplete},
 		"one is in doubt":            {[]report.Property{held, {ID: "t.doubted", Exercised: 5}}, report.Incomplete},
 		"an advisory one fails":      {[]report.Property{advisory, held}, report.Conformant},

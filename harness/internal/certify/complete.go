@@ -58,7 +58,7 @@ func (p *plan) unplayed(r *report.Report, shard runner.Shard, witnesses []*witne
 	avoidable := avoidableSteps(r, runner.KnownFor(p.defects, r.Target))
 	var missing []string
 	for _, one := range planned {
-		if len(byCase[one.Name]) == 0 {
+		if len(byCase[one.Name]) == 0 && !p.leftOut(r, one) {
 			missing = append(missing, one.Name)
 		}
 		for _, w := range byCase[one.Name] {
@@ -78,11 +78,36 @@ func (p *plan) unplayed(r *report.Report, shard runner.Shard, witnesses []*witne
 	return missing, nil
 }
 
-// avoidableSteps says which steps a run may have steered around: those of known defects, or any once a daemon has crashed for a new reason.
+// leftOut reports whether a run may have left a case out, as it does the pinned ones that could harm a running cluster.
+func (p *plan) leftOut(r *report.Report, c cases.Case) bool {
+	return r.Target.Borrowed() && slices.ContainsFunc(p.pinned, func(pinned cases.Case) bool { return pinned.Name == c.Name })
+}
+
+// doubtLeftOut keeps the properties of the pinned cases that a running cluster did not get from passing.
+func (p *plan) doubtLeftOut(r *report.Report, a *assessment, witnesses []*witness) {
+	unasked := slices.DeleteFunc(slices.Clone(r.Certificate.Lacks), func(lack string) bool {
+		return !ofVersion(lack) && !extra(history.Feature(lack))
+	})
+	for _, c := range p.pinnedFor(runner.Shard{}, unasked) {
+		if p.leftOut(r, c) && !slices.ContainsFunc(witnesses, func(w *witness) bool { return w.start.Case == c.Name }) {
+			for _, id := range c.Checks {
+				a.doubts[id] = "the case " + c.Name + " was left out on a running cluster"
+			}
+		}
+	}
+}
+
+// ofVersion reports whether a feature comes with a version of Mesos.
+func ofVersion(feature string) bool {
+	return slices.Contains(history.FeaturesOf(""), history.Feature(feature))
+}
+
+// avoidableSteps says which steps a run may have steered around: those of known
+// defects, or any on a running cluster or once a daemon has crashed for a new reason.
 func avoidableSteps(r *report.Report, defects known.List) func(cases.Step) bool {
 	crashed := slices.ContainsFunc(r.Failures, func(f report.Failure) bool { return f.Known == "" && f.Property == "cluster.survives" })
 	return func(s cases.Step) bool {
-		return crashed || slices.ContainsFunc(defects, func(d known.Defect) bool {
+		return crashed || r.Target.Borrowed() || slices.ContainsFunc(defects, func(d known.Defect) bool {
 			return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(d.Avoid, label) })
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 // FixedSeed generates the cases that are the same in every certification. A fresh seed must be above it.
@@ -59,9 +60,14 @@ func current() *plan {
 	return p
 }
 
+// extras are the features that a vendor has to set up besides the build. The plan does not ask for them.
+var extras = []history.Feature{history.Authentication, history.ZooKeeper, history.Upgrades}
+
+func extra(feature history.Feature) bool { return slices.Contains(extras, feature) }
+
 // minimumOf is how often a property must be exercised.
 func (p *plan) minimumOf(property properties.Property) int {
-	if !property.Required() {
+	if !property.Required() || slices.ContainsFunc(property.Needs, extra) {
 		return 0
 	}
 	return cmp.Or(p.minimums[property.ID], p.minimum)

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -25,7 +24,7 @@ type Options struct {
 	Product report.Product
 	Seed    uint32 // the fresh seed, which must be above [FixedSeed]
 	Shard   runner.Shard
-	Flags   []string // that start the same clusters again
+	Flags   []string // from runner.TargetFlags, which withholds secrets
 	Out     string   // from report.NewFolder
 	// Progress, if set, hears how the run is going.
 	Progress func(runner.Progress)
@@ -42,7 +41,6 @@ func (p *plan) run(ctx context.Context, lab *runner.Lab, o Options) (*report.Rep
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	o.Flags = withoutSecrets(o.Flags)
 	c := &report.Certificate{
 		Plan: p.version, Fingerprint: p.fingerprint(), Product: o.Product, Date: time.Now().UTC().Format(time.RFC3339),
 		Flags: o.Flags, Commands: []string{o.command()}, Lacks: lab.Lacks(), Batches: p.firstBatches(uint64(o.Seed)),
@@ -118,17 +116,6 @@ func (o Options) command() string {
 		}
 	}
 	return shellescape.QuoteCommand(words)
-}
-
-var secretFlag = regexp.MustCompile(`(?is)^(--env=[^=]*|--(?:master|agent)-flag=[^=]*(?:credential|secret|password|token|key|env|docker_config)[^=]*)=.*`)
-
-// withoutSecrets withholds the values that may be secret, since a bundle is made to be published.
-func withoutSecrets(flags []string) []string {
-	public := make([]string, len(flags))
-	for i, flag := range flags {
-		public[i] = secretFlag.ReplaceAllString(flag, "$1=WITHHELD")
-	}
-	return public
 }
 
 // replayCommand plays a failure's case again, from inside the bundle.

@@ -3,6 +3,7 @@ package certify
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -85,9 +86,11 @@ func (a *assessment) decideProperty(r *report.Report, p report.Property) (verdic
 	case p.Advisory:
 		return report.AdvisoryOnly, ""
 	case len(causes) > 0:
-		return report.NotConformant, fmt.Sprintf("%s fails (%s)", p.ID, some(causes))
-	case slices.Contains(history.FeaturesOf(""), history.Feature(p.Lacks)):
+		return report.NotConformant, fmt.Sprintf("%s fails (%s)", p.ID, strings.Join(causes, ", "))
+	case ofVersion(p.Lacks):
 		return report.NotSupported, "this version of Mesos has no " + p.Lacks
+	case extra(history.Feature(p.Lacks)):
+		return report.AdvisoryOnly, "not tested with " + p.Lacks + ", which the plan does not ask for"
 	case p.Lacks != "":
 		return report.Incomplete, "this kind of target has no " + p.Lacks
 	case a.doubts[p.ID] != "":
