@@ -37,7 +37,7 @@ func (s *Session) look(ctx context.Context) (*snapshot, error) {
 	for _, config := range status.Configs {
 		now.quotas[config.Role] = len(config.Limits)+len(config.Guarantees) > 0
 	}
-	for _, info := range status.Infos { //nolint:staticcheck // all that an older master lists
+	for _, info := range status.Infos { // all that an older master lists
 		now.quotas[info.GetRole()] = now.quotas[info.GetRole()] || len(info.Guarantee) > 0
 	}
 	return now, nil

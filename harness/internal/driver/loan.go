@@ -3,24 +3,15 @@ package driver
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
-	"github.com/mesos/mesos-go/api/v1/lib/master"
-
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
-	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
-	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // longestInterval caps the allocation interval that is waited for. Beyond it, the witness must provoke the allocator.
@@ -34,129 +25,6 @@ type loan struct {
 	mutex     sync.Mutex
 	trouble   error // why no more may be played
 	leftovers error // what could not be undone
-}
-
-// Borrow takes the one cluster of a borrowed target into use. It refuses one that is
-// not vacant, and has then sent only reads. The caller must close the session.
-func Borrow(ctx context.Context, target cluster.Target, timing Timing) (*Session, error) {
-	c, err := target.Start(ctx, cases.Shape{})
-	if err != nil {
-		return nil, err
-	}
-	s := newSession(target, c, timing)
-	s.loan, s.owner.mark = &loan{}, strings.ToLower(rand.Text()[:8])
-	if err := s.surveyLoan(ctx); err != nil {
-		return nil, fmt.Errorf("%s: %w", target.Info().Name, err)
-	}
-	if err := s.callWitness(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	if err := s.tryTasks(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-func (s *Session) surveyLoan(ctx context.Context) (err error) {
-	if s.loan.before, err = s.look(ctx); err != nil {
-		return err
-	}
-	if others := s.strangers(s.loan.before, changes{}); len(others) > 0 {
-		return cluster.Refusef("nothing was changed, because the cluster is in use: it has %s", brieflyList(others))
-	}
-	s.totals = map[string]resources.Set{}
-	listed := s.loan.before.agents()
-	for i := range listed {
-		if err := checkModelled(&listed[i]); err != nil {
-			return err
-		}
-		a := describeAgent(&listed[i])
-		a.Name, a.Hostname = cases.AgentName(i), a.Name
-		s.start.Agents = append(s.start.Agents, a)
-		s.totals[a.Name], _ = resources.FromProto(a.Resources)
-	}
-	if len(listed) == 0 {
-		return errors.New("the cluster has no agents")
-	}
-	return s.readTimers(ctx)
-}
-
-// checkModelled refuses resources that the ledger would take for plain ones, and so raise false alarms about.
-func checkModelled(a *master.Response_GetAgents_Agent) error {
-	for _, r := range a.TotalResources {
-		if r.Revocable != nil || r.ProviderID != nil || r.GetDisk().GetSource() != nil {
-			return cluster.Refusef("the agent on %q has %q that is revocable, or from a disk source or a provider; the suite cannot account for that",
-				a.AgentInfo.Hostname, r.Name)
-		}
-	}
-	return nil
-}
-
-func (s *Session) readTimers(ctx context.Context) (err error) {
-	response, err := s.read(ctx, master.Call_GET_FLAGS)
-	if err != nil {
-		return err
-	}
-	flags := cluster.FlagsOf(response)
-	s.start.MinAllocatable = minAllocatable(flags)
-	if s.start.AllocationInterval, err = parseDuration(cmp.Or(flags["allocation_interval"], "1secs")); err != nil {
-		return fmt.Errorf("the master's --allocation_interval: %w", err)
-	}
-	if s.start.OfferTimeout, err = parseDuration(cmp.Or(flags["offer_timeout"], "0ns")); err != nil {
-		return fmt.Errorf("the master's --offer_timeout: %w", err)
-	}
-	return nil
-}
-
-func minAllocatable(flags map[string]string) string {
-	if value, ok := flags["min_allocatable_resources"]; ok {
-		return value
-	}
-	return "cpus:0.01|mem:32"
-}
-
-// parseDuration reads a duration as Mesos writes it.
-func parseDuration(text string) (time.Duration, error) {
-	units := map[string]time.Duration{
-		"ns": time.Nanosecond, "us": time.Microsecond, "ms": time.Millisecond, "secs": time.Second,
-		"mins": time.Minute, "hrs": time.Hour, "days": 24 * time.Hour, "weeks": 7 * 24 * time.Hour,
-	}
-	digits := strings.TrimRight(text, "abcdefghijklmnopqrstuvwxyz")
-	number, err := strconv.ParseFloat(digits, 64)
-	if unit := units[text[len(digits):]]; err == nil && number >= 0 && unit != 0 {
-		return time.Duration(min(number*float64(unit), float64(1000*units["weeks"]))), nil
-	}
-	return 0, fmt.Errorf("%q is not a duration", text)
-}
-
-// tryTasks runs a task on each agent. One that fails here says more of the user or the ACLs than of the cluster's conformance.
-func (s *Session) tryTasks(ctx context.Context) error {
-	trial := cases.Case{Name: "trial", Steps: []cases.Step{{Do: cases.Subscribe, Framework: "trial"}}}
-	for _, a := range s.start.Agents {
-		trial.Steps = append(trial.Steps, cases.Step{Do: cases.Accept, Agent: a.Name, Ops: []cases.Op{{Do: cases.Launch, Command: "sleep"}}})
-	}
-	account := s.Play(ctx, trial, Options{}).Ledger
-	if err := cmp.Or(s.Trouble(), ctx.Err()); err != nil {
-		return err
-	}
-	if refusal := firstRefusal(account); refusal != "" {
-		return cluster.Refusef("the principal %q cannot run a trial task as the user %q (see --task-user): %s", s.owner.Principal, s.owner.User, refusal)
-	}
-	return nil
-}
-
-func firstRefusal(account *ledger.Ledger) string {
-	for _, r := range account.History {
-		switch status := r.Event.GetUpdate().GetStatus(); {
-		case r.HTTP != nil && r.HTTP.Refused():
-			return fmt.Sprintf("HTTP %d %q", r.HTTP.Status, r.HTTP.ReplyText)
-		case r.Event.GetError() != nil:
-			return fmt.Sprintf("ERROR %.300q", r.Event.Error.Message)
-		case status.State != nil && (*status.State == mesos.TASK_FAILED || *status.State == mesos.TASK_ERROR):
-			return fmt.Sprintf("%v %.300q", status.State, status.GetMessage())
-		}
-	}
-	return ""
 }
 
 // needsColleague lists the steps that take a second principal's credentials.
@@ -258,10 +126,6 @@ func (s *Session) giveBack() error {
 	s.loan.mutex.Lock()
 	defer s.loan.mutex.Unlock()
 	return s.loan.leftovers
-}
-
-func removeQuotaCall(role string) wire.Message {
-	return &master.Call{Type: master.Call_REMOVE_QUOTA, RemoveQuota: &master.Call_RemoveQuota{Role: role}} //nolint:staticcheck // no newer call unlists a role
 }
 
 func brieflyList(items []string) string {

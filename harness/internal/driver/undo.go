@@ -29,7 +29,7 @@ func (s *Session) undo(own changes, keepWitness bool) error {
 	for w := newWait(); ctx.Err() == nil; time.Sleep(w.pause()) {
 		now, err := s.look(ctx)
 		if err != nil {
-			obstacle = firstUnlessExpired(ctx, err, obstacle)
+			obstacle = tellingError(ctx, err, obstacle)
 			continue
 		}
 		remnants := s.remnants(now, own, keepWitness)
@@ -40,7 +40,7 @@ func (s *Session) undo(own changes, keepWitness bool) error {
 		left = nil
 		for _, r := range remnants {
 			if left = append(left, r.what); r.call != nil {
-				obstacle = firstUnlessExpired(ctx, s.operate(ctx, s.master, r.call, nil), obstacle)
+				obstacle = tellingError(ctx, s.operate(ctx, s.master, r.call, nil), obstacle)
 			}
 		}
 	}
@@ -50,8 +50,8 @@ func (s *Session) undo(own changes, keepWitness bool) error {
 	return err
 }
 
-// firstUnlessExpired prefers the latest error, unless all that it says is that time has run out.
-func firstUnlessExpired(ctx context.Context, latest, earlier error) error {
+// tellingError prefers the latest error, unless all that it says is that time has run out.
+func tellingError(ctx context.Context, latest, earlier error) error {
 	if latest == nil || ctx.Err() != nil && earlier != nil {
 		return earlier
 	}
@@ -94,7 +94,7 @@ func (s *Session) remnants(now *snapshot, own changes, keepWitness bool) (all []
 func (s *Session) unlistQuotas(ctx context.Context, now *snapshot, own changes) {
 	for role := range now.quotas {
 		if _, listed := s.loan.before.quotas[role]; !listed && slices.Contains(own.quotas, role) {
-			_ = s.operate(ctx, s.master, removeQuotaCall(role), nil)
+			_ = s.operate(ctx, s.master, &master.Call{Type: master.Call_REMOVE_QUOTA, RemoveQuota: &master.Call_RemoveQuota{Role: role}}, nil)
 		}
 	}
 }
