@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/fixtures/simmesos"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
@@ -24,10 +24,10 @@ const maxSteps = 8
 
 // A hunt says how to search for faults.
 type hunt struct {
-	seed     uint64
-	unaimed  bool
-	patience time.Duration
-	out      string
+	seed    uint64
+	unaimed bool
+	cases   int // a count and not a time, so that a slow machine misses no more than a fast one
+	out     string
 }
 
 func (h hunt) String() string {
@@ -84,13 +84,14 @@ func (h hunt) one(ctx context.Context, fault simmesos.Fault) (r result) {
 		}
 	}
 	r.read(runner.Run(ctx, lab, plan))
+	r.shrinkOn(ctx, lab, plan)
 	delete(violated, fault.Property)
 	r.others = slices.Sorted(maps.Keys(violated))
 	return r
 }
 
 func (h hunt) plan(lab *runner.Lab, fault simmesos.Fault) runner.Plan {
-	plan := runner.Plan{Seed: h.seed, Duration: h.patience, Strict: true, FailFast: true}
+	plan := runner.Plan{Seed: h.seed, Cases: h.cases, Strict: true, FailFast: true}
 	if h.unaimed {
 		plan.Source = plan.Generated(lab)
 	}
@@ -106,6 +107,23 @@ func (r *result) read(run *report.Report) {
 		r.catch = new(slices.MinFunc(confirmed, func(a, b report.Failure) int { return cmp.Compare(a.Steps, b.Steps) }))
 	} else if run.Problem != "" {
 		r.err = errors.New(run.Problem)
+	}
+}
+
+// shrinkOn shrinks a case that is still too long for as long as that helps. On a busy machine the shrinker's time runs out early.
+func (r *result) shrinkOn(ctx context.Context, lab *runner.Lab, plan runner.Plan) {
+	for r.catch != nil && r.catch.Steps > maxSteps && r.err == nil {
+		var saved []cases.Case
+		if saved, r.err = cases.Load(filepath.Join(plan.Out, r.catch.Case)); r.err != nil {
+			return
+		}
+		var again result
+		plan.Source = slices.Values(slices.Repeat(saved, r.catch.Replays))
+		if again.read(runner.Run(ctx, lab, plan)); again.catch == nil || again.catch.Steps >= r.catch.Steps {
+			return
+		}
+		r.catch.Steps, r.catch.Case = again.catch.Steps, again.catch.Case
+		r.catch.ShrinkSeconds += again.catch.ShrinkSeconds
 	}
 }
 

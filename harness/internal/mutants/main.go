@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(stderr)
 	flags.Uint64Var(&h.seed, "seed", 1, "the seed of the generated cases")
 	flags.BoolVar(&h.unaimed, "unaimed", false, "generate cases for all topics, not only for that of the fault's property")
-	flags.DurationVar(&h.patience, "patience", 2*time.Minute, "how long to search before a fault counts as missed")
+	flags.IntVar(&h.cases, "cases", 1000, "how many cases to play before a fault counts as missed")
 	flags.StringVar(&h.out, "out", "", "keep each fault's failures below this `DIR`")
 	glob := flags.String("faults", "*", "hunt only the faults whose name or property matches this `GLOB`")
 	parallel := flags.Int("parallel", 8*runtime.GOMAXPROCS(0), "how many faults to hunt at once")
@@ -48,8 +48,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return report.ExitUsage
 	}
 	faults, err := choose(*glob)
-	if err == nil && (flags.NArg() > 0 || *parallel < 1 || h.patience <= 0) {
-		err = errors.New("it takes only flags, and -parallel and -patience must be positive")
+	if err == nil && (flags.NArg() > 0 || *parallel < 1 || h.cases < 1) {
+		err = errors.New("it takes only flags, and -parallel and -cases must be positive")
 	}
 	if err != nil {
 		fmt.Fprintln(stderr, "mutants:", err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mesoscheck/mesoscheck/fixtures/simmesos"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
@@ -35,7 +34,7 @@ func TestACatchIsARowOfTheTable(t *testing.T) {
 }
 
 func TestACatchByAnotherPropertyFails(t *testing.T) {
-	r := hunt{seed: 1, patience: 300 * time.Millisecond}.one(t.Context(), simmesos.Fault{Name: "offer-names-master", Property: "http.stream-ids-unique"})
+	r := hunt{seed: 1, cases: 3}.one(t.Context(), simmesos.Fault{Name: "offer-names-master", Property: "http.stream-ids-unique"})
 	if got := r.shortcoming(); !strings.Contains(got, "caught only by offers.well-formed") {
 		t.Errorf("got %q", got)
 	}
@@ -62,7 +61,7 @@ func TestAFailureThatNoReplayShowsIsNoCatch(t *testing.T) {
 }
 
 func TestBadFlagsAreUsageErrors(t *testing.T) {
-	for _, args := range [][]string{{"-faults", "no-such"}, {"-parallel", "0"}, {"-patience", "0s"}, {"stray"}} {
+	for _, args := range [][]string{{"-faults", "no-such"}, {"-parallel", "0"}, {"-cases", "0"}, {"stray"}} {
 		var out strings.Builder
 		if code := run(t.Context(), args, &out, &out); code != report.ExitUsage || out.Len() == 0 {
 			t.Errorf("%q: exit %d, %q", args, code, &out)
