@@ -1,0 +1,45 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/fixtures/recorded"
+	"github.com/mesoscheck/mesoscheck/properties"
+)
+
+var defects = known.Apache().For(recorded.Version)
+
+// unknownViolations fails on each violation that is no known defect of the recorded version.
+func unknownViolations(j properties.Judgement) error {
+	var problems []error
+	for _, v := range j.Violations {
+		if defects.Match(v.Property, v.Kind, v.Detail) == nil {
+			problems = append(problems, fmt.Errorf("%s (%s) is no known defect: %s", v.Property, v.Kind, v.Detail))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// incomplete fails unless a play is conclusive, reaches the case's checks, and shows each defect that the case pins.
+func incomplete(c cases.Case, j properties.Judgement) error {
+	var problems []error
+	if j.Inconclusive != "" {
+		problems = append(problems, errors.New(j.Inconclusive))
+	}
+	for _, id := range c.Checks {
+		if j.Exercised[id] == 0 {
+			problems = append(problems, fmt.Errorf("it does not reach %s", id))
+		}
+	}
+	for _, d := range defects {
+		shows := func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil }
+		if d.Case == c.Name && !slices.ContainsFunc(j.Violations, shows) {
+			problems = append(problems, fmt.Errorf("it does not show %s", d.ID))
+		}
+	}
+	return errors.Join(problems...)
+}
