@@ -48,6 +48,7 @@ var meanings = map[string]map[string]string{
 		"allocation_interval": "How often the allocator runs by itself. By default it runs only when the harness provokes it, after each step.",
 		"offer_timeout":       "The master's offer timeout. The default is none.",
 		"durable":             "The registry survives a restart of the master, and a silent agent is found unreachable within seconds.",
+		"masters":             "3 for an ensemble on ZooKeeper, which must be durable. The default is one master.",
 	},
 	"Agent": {
 		"resources":  "As for mesos-agent, such as cpus:4;mem:4096;cpus(web):1.",
