@@ -178,11 +178,11 @@ var Actions = map[Action]Definition{
 // Operations defines the actions of operations.
 var Operations = map[Action]Definition{
 	Launch: define("Launches tasks, each on a played executor unless it has a command.", "resources executor command count reserved volume",
-		taskFlaws+"no-command command-and-executor reused-id"),
+		taskFlaws+"no-command command-and-executor reused-id executor-id"),
 	LaunchGroup: define("Launches a task group on the default executor. A flaw spoils its last task.", "resources command count reserved volume", taskFlaws+"same-port"),
-	Reserve:     define("Reserves for the offer's role. With reserved, it refines a parent's reservation.", "resources reserved label feedback", "other-role other-principal too-large static repeated-operation-id"),
+	Reserve:     define("Reserves for the offer's role. With reserved, it refines a parent's reservation.", "resources reserved label feedback", "other-role other-principal too-large static repeated-operation-id nothing long-role"),
 	Unreserve:   define("Undoes one of the role's reservations, or a part of it.", "resources feedback", "too-large static holds-volume"),
-	Create:      define("Creates a volume on reserved disk.", "resources shared feedback", "unreserved duplicate-id bad-id too-large absolute-path parent-path"),
+	Create:      define("Creates a volume on reserved disk.", "resources shared feedback", "unreserved duplicate-id bad-id too-large absolute-path parent-path twice"),
 	Destroy:     define("Destroys a volume.", "feedback", "unknown-volume in-use"),
 	Grow:        define("Grows a volume.", "resources feedback", "too-large").needing("resize-volumes"),
 	Shrink:      define("Shrinks a volume.", "resources feedback", "bad-size").needing("resize-volumes"),

@@ -11,7 +11,7 @@ func (g *generator) reservation() Op {
 
 func (g *generator) reserve() {
 	op := g.reservation()
-	op.Flaw = maybe(g, 25, "other-role", "other-role", "other-principal", "too-large", "static")
+	op.Flaw = maybe(g, 25, "other-role", "other-role", "other-principal", "too-large", "static", "nothing")
 	g.accept(Step{Ops: append([]Op{op}, maybe(g, 25, []Op{g.reservation()}, []Op{{Do: Unreserve}}, []Op{g.task()})...)})
 }
 
@@ -107,7 +107,7 @@ func (g *generator) changeVolume() { g.accept(Step{Ops: []Op{g.volumeChange()}})
 func (g *generator) operatorVolume() {
 	switch {
 	case g.chance(25):
-		g.operate(Op{Do: Reserve, Resources: withDisk})
+		g.operate(Op{Do: Reserve, Resources: withDisk, Flaw: maybe(g, 10, "long-role")})
 		g.operate(Op{Do: Create, Flaw: g.flaw(25, Create)})
 	case g.chance(30):
 		g.needVolume()

@@ -41,7 +41,7 @@ func (g *generator) invalidLaunch() {
 	case "reused-id":
 		g.reuseID()
 		return
-	case "duplicate-id":
+	case "duplicate-id", "executor-id":
 		g.needTask()
 	}
 	g.accept(Step{Ops: []Op{op}})

@@ -49,7 +49,7 @@ var taskProperties = []Property{{
 		for t := range where(c.Tasks, func(t *ledger.Task) bool { return t.Flaw == "" }) {
 			switch end := t.Final; {
 			case end != nil && hasReason(end, mesos.REASON_INVALID_OFFERS): // offers.held-stay-valid
-			case end != nil && (end.Unasked || end.State == mesos.TASK_ERROR):
+			case end != nil && (end.Unasked || end.State == mesos.TASK_ERROR && !t.Clashes):
 				c.Violation(end.At, "ended-"+reasonOf(end), "%v got %v for no reason: %q", t, end.State, end.Status.GetMessage())
 			default:
 				c.Paid(t.Answer, "not-running")

@@ -47,6 +47,7 @@ func ConversionOf(op *mesos.Offer_Operation) Conversion {
 	case op.Reserve != nil:
 		c.To = read(op.Reserve.Resources...)
 		c.From = c.To.Map(pop)
+		c.flag(Unsure, len(c.To) == 0) // refused or not, it changes nothing
 		c.flag(NotDynamic, c.To.Any(unreserved) || c.To.Any(static))
 		c.flag(BadRole, c.To.Any(func(k resources.Kind) bool { return k.Role() == "*" || !validRole(k.Role()) }))
 	case op.Unreserve != nil:
@@ -58,6 +59,7 @@ func ConversionOf(op *mesos.Offer_Operation) Conversion {
 	case op.Create != nil:
 		c.To = read(op.Create.Volumes...)
 		c.From = c.onVolumes(c.To)
+		c.flag(DuplicateID, len(c.To) < len(op.Create.Volumes))
 	case op.Destroy != nil:
 		c.From = read(op.Destroy.Volumes...)
 		c.To = c.onVolumes(c.From)
@@ -228,6 +230,7 @@ func (l *Ledger) operatorConversion(x *Exchange) {
 	c.flag(TooLarge, !most.Contains(c.From))
 	// An allocator that runs by itself may offer the resources again before the operation gets them.
 	c.flag(Unsure, !least.Contains(c.From) || !l.Start.Stepped || a.Link != Connected)
+	c.flag(Unsure, c.To.Any(func(k resources.Kind) bool { return len(k.Role()) > LongestName }))
 	if l.step().Race {
 		c.Flaw = Unsure
 	}

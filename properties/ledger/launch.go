@@ -29,8 +29,11 @@ const (
 // EndlessCommand is the command of a task that runs until it is killed. Any other command is taken to end by itself, soon.
 const EndlessCommand = "sleep 86400"
 
+// LongestName is the length of the longest id that Mesos takes. It makes file names of ids, and of roles.
+const LongestName = 255
+
 func validID(id string) bool {
-	return id != "" && id != "." && id != ".." && len(id) <= 255 && !strings.ContainsAny(id, "/\\")
+	return id != "" && id != "." && id != ".." && len(id) <= LongestName && !strings.ContainsAny(id, "/\\")
 }
 
 // newTask reads a task of an ACCEPT, and finds the flaws that do not depend on its executor or its size.
@@ -146,7 +149,8 @@ func (l *Ledger) admit(t *Task) {
 	}
 	f.tasks[t.ID], f.Tasks, t.Agent.Tasks = t, append(f.Tasks, t), append(t.Agent.Tasks, t)
 	t.Answer = l.owe(LaunchAnswered, func() bool { return t.Ran || t.Final != nil }, "%v did not reach TASK_RUNNING", t).unless(t.silenced)
-	if t.exits || slices.ContainsFunc(t.Group, func(member *Task) bool { return member.exits }) {
+	t.Clashes = t.Executor == nil && f.executor(t.ID) != nil
+	if t.Clashes || t.exits || slices.ContainsFunc(t.Group, func(member *Task) bool { return member.exits }) {
 		t.Ending = true
 	}
 	if t.exits {

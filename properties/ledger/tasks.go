@@ -29,6 +29,8 @@ type Task struct {
 	Final    *Update   // the first terminal update
 	// Ending is set once something has given it reason to end.
 	Ending bool
+	// Clashes is set for a command task with the id of an executor. It may run or be refused.
+	Clashes bool
 	// Orphaned is set if its framework lost its subscription while it ran.
 	Orphaned bool
 	// RecoveredAt is the latest restart of its agent that it should have outlived, or 0.

@@ -52,6 +52,7 @@ var fatalPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?m)^(?:ABORT: |terminate called |.*Assertion .* failed).*`),
 	regexp.MustCompile(`(?m)^.*Check failed.*`),
 	regexp.MustCompile(`(?m)^\*\*\* SIG[A-Z]+ .*`),
+	regexp.MustCompile(`(?m)^E\d{4,8} .*EXIT with status.*`),
 }
 
 // fatalLine returns the line that says why a daemon crashed, or nothing.

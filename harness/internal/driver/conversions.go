@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
@@ -69,6 +70,8 @@ func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
 	switch ledger.Flaw(op.Flaw) {
 	case ledger.OtherRole:
 		reservation.Role = invented
+	case "long-role":
+		reservation.Role = strings.Repeat("r", ledger.LongestName+1)
 	case ledger.OtherPrincipal:
 		reservation.Principal = wire.ColleaguePrincipal
 	case ledger.Static:
@@ -77,7 +80,12 @@ func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
 		set = excess(resources.Kind{Name: "cpus"})
 	}
 	set = set.Map(func(k resources.Kind) resources.Kind { k.Reservations = k.Reservations.Push(reservation); return k })
-	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_RESERVE, Reserve: &mesos.Offer_Operation_Reserve{Resources: b.proto(set)}}, "reserves " + set.String()
+	list := b.proto(set)
+	if op.Flaw == "nothing" {
+		list, set = b.proto(excess(set[0].Kind)), nil
+		list[0].Scalar.Value = 0
+	}
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_RESERVE, Reserve: &mesos.Offer_Operation_Reserve{Resources: list}}, fmt.Sprintf("reserves %.100v", set)
 }
 
 func (b *builder) unreserve(op cases.Op) (*mesos.Offer_Operation, string) {
@@ -111,7 +119,7 @@ func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 	}
 	volume := disk[0]
 	id := b.name("v")
-	volume.Volume, volume.Shared = b.owner.volume(id), op.Shared
+	volume.Volume, volume.Shared = b.owner.volume(id), op.Shared || op.Flaw == "twice"
 	switch ledger.Flaw(op.Flaw) {
 	case ledger.DuplicateID:
 		taken := b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && k.Role() == volume.Role() })
@@ -129,7 +137,11 @@ func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 		volume.Volume.Path = "../" + id
 	}
 	set := resources.Of(volume)
-	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_CREATE, Create: &mesos.Offer_Operation_Create{Volumes: b.proto(set)}}, "creates " + set.String()
+	list := b.proto(set)
+	if op.Flaw == "twice" {
+		list = append(list, list...)
+	}
+	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_CREATE, Create: &mesos.Offer_Operation_Create{Volumes: list}}, fmt.Sprintf("creates %.100v", set)
 }
 
 // inUse reports whether a task has a volume: surely, or possibly.
@@ -190,8 +202,9 @@ func (p *play) operateOnResources(s cases.Step) deed {
 		}
 		return b
 	}
+	// What an agent that is away has not confirmed need not last, and the ledger has no account for that.
 	a, ok := choose(s, p.agents(s, func(a *ledger.Agent) bool {
-		return a.Link < ledger.Unreachable && build(a, maps.Clone(p.counts)) != nil
+		return a.Link == ledger.Connected && build(a, maps.Clone(p.counts)) != nil
 	}))
 	if !ok {
 		return skip("operate: no agent has what %s needs", s.Ops[0].Do)

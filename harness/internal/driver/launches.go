@@ -23,6 +23,9 @@ var commands = map[string]string{"sleep": ledger.EndlessCommand, "succeed": "exi
 func (b *builder) launch(op cases.Op) bool {
 	group := op.Do == cases.LaunchGroup
 	before := b.left
+	if op.Flaw == "executor-id" { // a command task's own executor takes the task's id
+		op.Command = cmp.Or(op.Command, "sleep")
+	}
 	var executor *mesos.ExecutorInfo
 	if group || op.Command == "" {
 		if executor = b.executor(op); executor == nil {
@@ -59,7 +62,7 @@ func (b *builder) launch(op cases.Op) bool {
 	if op.Flaw == string(ledger.HasID) {
 		wire.ID = &mesos.OperationID{Value: b.name("op")}
 	}
-	if op.Flaw != "" && op.Flaw != "reused-id" && (group || count == 1) {
+	if op.Flaw != "" && op.Flaw != "reused-id" && op.Flaw != "executor-id" && (group || count == 1) {
 		b.left = before
 	}
 	if text += brief(ids); op.Command != "" {
@@ -159,6 +162,12 @@ func (b *builder) spoilTask(tasks []mesos.TaskInfo, op cases.Op) bool {
 		return useIDOf(func(t *ledger.Task) bool { return t.Live() && t.Agent.Link == ledger.Connected })
 	case "reused-id":
 		return useIDOf(func(t *ledger.Task) bool { return t.Final != nil && t.Final.AcknowledgedAt != 0 && t.Agent == b.agent })
+	case "executor-id":
+		running := b.running()
+		if running == nil || b.framework.Task(running.ID) != nil {
+			return false
+		}
+		t.TaskID.Value = running.ID
 	case ledger.WrongAgent:
 		t.AgentID.Value = invented
 	case ledger.NoCommand:
