@@ -21,8 +21,8 @@ const (
 	PlayedExecutor Feature = "played-executor" // it can reach the agents
 	Faults         Feature = "faults"          // it can end and start daemons
 	Partitions     Feature = "partitions"      // it can cut the network
-	OwnCluster Feature = "own-cluster" // it starts the clusters, and so can shape and spoil them
-	Authentication Feature = "authentication" // the master demands credentials
+	OwnCluster     Feature = "own-cluster"     // it starts the clusters, and so can shape and spoil them
+	Authentication Feature = "authentication"  // the master demands credentials
 	ZooKeeper      Feature = "zookeeper"       // it can start several masters
 	Upgrades       Feature = "upgrades"        // it has a second build to restart daemons on
 )

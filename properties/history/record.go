@@ -72,8 +72,8 @@ type Start struct {
 
 // An Agent is one agent at the start.
 type Agent struct {
-	Name       string            `json:"name"` // as cases call it
-	Hostname string `json:"hostname,omitempty"` // its name if empty
+	Name       string            `json:"name"`               // as cases call it
+	Hostname   string            `json:"hostname,omitempty"` // its name if empty
 	ID         string            `json:"id"`
 	IP         string            `json:"ip"`
 	Resources  []mesos.Resource  `json:"resources"`

@@ -37,10 +37,15 @@ var untidy = cases.Case{Name: "untidy", Steps: []cases.Step{
 const lastCallOfUntidy = master.Call_DEACTIVATE_AGENT
 
 func TestARunningClusterGetsNoFalseAlarmAndIsLeftAsItWas(t *testing.T) {
-	v := startVendor(t)
+	for seed, flag := range []string{"--allocation_interval=1secs", "--allocation_interval=1days", "--offer_timeout=30secs"} {
+		t.Run(flag, func(t *testing.T) { requireCleanRun(t, startVendor(t, flag), uint64(seed)) })
+	}
+}
+
+func requireCleanRun(t *testing.T, v *vendor, seed uint64) {
 	before := v.state()
-	plan := Plan{Pinned: []cases.Case{untidy}, Out: t.TempDir()}
-	for c := range (Plan{Seed: 1, Cases: 15}).Generated(v.lab()) {
+	plan := Plan{Pinned: []cases.Case{untidy}, NoShrink: true, FailFast: true, Out: t.TempDir()}
+	for c := range (Plan{Seed: seed, Cases: 8}).Generated(v.lab()) {
 		if !c.Slow() {
 			plan.Pinned = append(plan.Pinned, c)
 		}
