@@ -102,7 +102,8 @@ func (g *generator) unsuppress() {
 func (g *generator) leaveTasks() {
 	f := g.frameworks[0] // the first to subscribe is the likeliest to hold offers
 	if f.connected {
-		g.accept(Step{Framework: f.name, Ops: []Op{g.task()}})
+		// A command task ends on any KILL, also one that nobody asked for.
+		g.accept(Step{Framework: f.name, Ops: []Op{oneOf(g, g.task(), Op{Do: Launch, Command: "sleep"})}})
 		g.leave(f)
 	}
 }
