@@ -51,6 +51,11 @@ func (r simRuntime) flags(program) flagSet {
 	return flagSet{"sim_fault": r.fault}
 }
 
+func (simRuntime) setPartitioned(_ context.Context, h host, partitioned bool) error {
+	h.(*simHost).last.daemon.SetPartitioned(partitioned)
+	return nil
+}
+
 type simHost struct {
 	*plot
 	program program
