@@ -113,7 +113,7 @@ var Actions = map[Action]Definition{
 	TakeOver:   define("A second instance subscribes while the first is still connected.", who+"roles suppressed constraints", "other-principal half-open"),
 	UpdateFramework: define("A framework sends UPDATE_FRAMEWORK.", who+"roles suppressed constraints",
 		infoFlaws+"other-principal other-user other-checkpoint").needing("update-framework"),
-	Teardown: define("A framework sends TEARDOWN.", who, ""),
+	Teardown: define("A framework sends TEARDOWN. Only with the flaw may it have something on an agent that is unreachable.", who, "agent-unreachable"),
 	Remove:   define("The operator tears a framework down.", who, "unknown-framework"),
 	Request: define("A framework sends REQUEST, which does nothing. Its flaws spoil the HTTP request.", who,
 		"bad-method bad-content-type broken-body empty-body unknown-type no-payload no-framework-id unknown-framework disconnected no-stream-id wrong-stream-id old-stream-id"),

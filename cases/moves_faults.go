@@ -73,6 +73,9 @@ func (g *generator) restoreAgent() {
 
 // aftermath is what schedulers and operators do while a fault lasts, or just after it.
 func (g *generator) aftermath() {
+	if g.shape.Durable && g.out > 0 && g.chance(15) {
+		g.add(Step{Do: Teardown, Flaw: "agent-unreachable"})
+	}
 	for _, s := range someOf(g, 25, Step{Do: Reconcile}, Step{Do: Reconcile, Flaw: "implicit"}, Step{Do: Kill}, Step{Do: Revive},
 		Step{Do: Decline, Offers: []string{"all"}}, Step{Do: Accept, Offers: []string{"rescinded"}, Ops: []Op{g.task()}}) {
 		g.add(s)

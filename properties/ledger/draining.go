@@ -80,7 +80,7 @@ func (l *Ledger) busy(a *Agent) bool {
 	return slices.ContainsFunc(l.Tasks, func(t *Task) bool {
 		return t.Agent == a && t.Flaw == "" && !t.Framework.Removed && (t.Final == nil || t.Pending() != nil)
 	}) || slices.ContainsFunc(l.Operations, func(op *Operation) bool {
-		return op.Agent == a && (op.Status == nil || op.Unacknowledged())
+		return op.Agent == a && (op.Status == nil || op.Unacknowledged() || op.Flaw == Unsure)
 	})
 }
 

@@ -125,8 +125,13 @@ func (p *play) updateFramework(s cases.Step) deed {
 	return p.sending(f.Name+" sends UPDATE_FRAMEWORK"+pr.text, out)
 }
 
+// stranded reports whether a framework has something on an agent that the master cannot reach.
+func (p *play) stranded(f *ledger.Framework) bool {
+	return p.Start.ShortPings && slices.ContainsFunc(f.Tasks, func(t *ledger.Task) bool { return t.Agent.Outage != "" && t.Agent.Link != ledger.Removed })
+}
+
 func (p *play) teardown(s cases.Step) deed {
-	f, ok := choose(s, p.connected(s))
+	f, ok := choose(s, those(p.connected(s), func(f *ledger.Framework) bool { return p.stranded(f) == (s.Flaw != "") }))
 	if !ok {
 		return noFramework(s, "connected")
 	}
@@ -141,7 +146,7 @@ func (p *play) remove(s cases.Step) deed {
 	if s.Flaw != "" {
 		return p.sending("the operator tears down an unknown framework", p.operatorCall(teardownCall(invented)))
 	}
-	f, ok := choose(s, p.frameworks(s, (*ledger.Framework).Registered))
+	f, ok := choose(s, p.frameworks(s, func(f *ledger.Framework) bool { return f.Registered() && !p.stranded(f) }))
 	if !ok {
 		return noFramework(s, "registered")
 	}
