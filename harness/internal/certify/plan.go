@@ -117,7 +117,8 @@ func (p *plan) nextBatches(seed uint64, shard runner.Shard, played []report.Batc
 func (p *plan) pinnedFor(shard runner.Shard, lacks []string) []cases.Case {
 	var chosen []cases.Case
 	for i, c := range p.pinned {
-		if shard.Has(i) && runner.Playable(c, lacks) {
+		spared := slices.Contains(lacks, string(history.OwnCluster)) && runner.PinsCrash(c, p.defects)
+		if shard.Has(i) && runner.Playable(c, lacks) && !spared {
 			chosen = append(chosen, c)
 		}
 	}

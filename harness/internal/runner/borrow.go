@@ -37,17 +37,25 @@ func (b *borrower) avoidCrashes(defects known.List) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	for _, d := range defects {
-		if slices.ContainsFunc(d.Signatures, func(s known.Signature) bool { return s.Property == "cluster.survives" }) {
+		if isCrash(d) {
 			b.crashing = append(b.crashing, d)
 		}
 	}
 }
 
-// crashes reports whether a case is the pinned one of a crash.
+func isCrash(d known.Defect) bool {
+	return slices.ContainsFunc(d.Signatures, func(s known.Signature) bool { return s.Property == "cluster.survives" })
+}
+
+// PinsCrash reports whether a case is the pinned one of a defect that crashes a daemon. A running cluster is spared it.
+func PinsCrash(c cases.Case, defects known.List) bool {
+	return slices.ContainsFunc(defects, func(d known.Defect) bool { return d.Pinned.Name == c.Name && isCrash(d) })
+}
+
 func (b *borrower) crashes(c cases.Case) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return slices.ContainsFunc(b.crashing, func(d known.Defect) bool { return d.Pinned.Name == c.Name })
+	return PinsCrash(c, b.crashing)
 }
 
 func (b *borrower) take(ctx context.Context) (lease, error) {
