@@ -166,5 +166,9 @@ func (p *play) callAboutAgent(s cases.Step) deed {
 		call, verb = &master.Call{Type: master.Call_MARK_AGENT_GONE, MarkAgentGone: &master.Call_MarkAgentGone{AgentID: id}}, "marks gone"
 	}
 	name := map[string]string{"unknown-agent": "an unknown agent"}[s.Flaw]
-	return p.sending("the operator "+verb+" "+cmp.Or(name, flawed(a.Name, s.Flaw)), p.operatorCall(call))
+	d := p.sending("the operator "+verb+" "+cmp.Or(name, flawed(a.Name, s.Flaw)), p.operatorCall(call))
+	if send := d.do; s.Do == cases.Drain { // the ledger does not know of operations that the agent has yet to confirm, which hold a drain up
+		d.do = func() { p.awaitAgents(); send() }
+	}
+	return d
 }
