@@ -76,7 +76,7 @@ func (l *Ledger) executorCall(r *history.Record) {
 		}
 		report := Report{status.GetState(), string(status.UUID)}
 		t.Reported = append(t.Reported, report)
-		if Terminal(report.State) {
+		if Terminal(report.State) && report.State != mesos.TASK_KILLED { // an executor only obeys a KILL, which someone must have asked for
 			l.doom(t)
 		}
 		l.owe(UpdateForwarded, func() bool { return e.Framework.uuids[report.UUID] != nil || t.Final != nil },

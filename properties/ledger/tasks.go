@@ -219,7 +219,7 @@ func (l *Ledger) acknowledge(f *Framework, call *scheduler.Call_Acknowledge) {
 // allowRetries notes that updates sent while a framework or an agent was away may come only with the next retry.
 func (l *Ledger) allowRetries() {
 	for _, d := range l.open {
-		d.NeedsRetry = d.NeedsRetry || d.blocked != nil && d.Read == 0
+		d.NeedsRetry = d.NeedsRetry || d.blocked != nil && d.Read == 0 && !d.NeedsAllocation
 	}
 }
 

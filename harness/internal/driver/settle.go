@@ -133,7 +133,7 @@ func (p *play) overdue(w *wait) bool {
 	if !p.Start.Stepped {
 		hurried += p.timing.Hurried / 4
 	}
-	for _, d := range due {
+	for _, d := range those(due, func(d *ledger.Debt) bool { return !d.NeedsAllocation }) {
 		timers, retry := d.Timer+3*p.timedInterval(), time.Duration(0)
 		if d.NeedsPings {
 			timers += p.timing.Ping

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -105,7 +106,9 @@ func (r *run) playAll(ctx, search context.Context) {
 		}
 	}
 	if r.Source == nil {
-		r.Source = r.Generated(r.Lab)
+		if r.Source = r.Generated(r.Lab); r.Duration == 0 && r.Cases <= mostSorted {
+			r.Source = slowFirst(r.Source)
+		}
 	}
 	for c := range r.Source {
 		left := r.Duration - time.Since(r.began)
@@ -122,6 +125,16 @@ func (r *run) playAll(ctx, search context.Context) {
 			}
 		})
 	}
+}
+
+// mostSorted bounds the cases that are drawn ahead of their turn.
+const mostSorted = 1000
+
+// slowFirst keeps a short run from ending on a long wait.
+func slowFirst(source iter.Seq[cases.Case]) iter.Seq[cases.Case] {
+	all := slices.Collect(source)
+	fast := slices.DeleteFunc(slices.Clone(all), cases.Case.Slow)
+	return slices.Values(append(slices.DeleteFunc(all, func(c cases.Case) bool { return !c.Slow() }), fast...))
 }
 
 func takeTicket(ctx context.Context, tickets chan struct{}) bool {
