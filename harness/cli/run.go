@@ -42,7 +42,7 @@ func (p *playFlags) play(cmd *cobra.Command, adjust func(runner.Plan) runner.Pla
 		plan.Choice, plan.Strict, plan.Out = p.verdict.choice, p.verdict.strict, p.verdict.out
 		plan.Known, plan.ReplayFlags, plan.Progress = runner.KnownFor(defects, lab.Target.Info()), p.target.repeated(), progress.show
 		subject := (&report.Report{Target: lab.Target.Info()}).Subject()
-		progress.show(runner.Progress{News: fmt.Sprintf("Testing %s, seed %d.", subject, plan.Seed)})
+		progress.show(runner.Progress{News: fmt.Sprintf("Testing %s%s.", subject, report.SeedNote(plan.Seed))})
 		r := runner.Run(cmd.Context(), lab, adjust(plan))
 		progress.clear()
 		p.result = r

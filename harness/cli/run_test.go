@@ -58,8 +58,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	t.Setenv("MESOSCHECK_TARGET", "")
 	t.Setenv("CI", "true")
 	for line, phrase := range map[string]string{
-		"run":                                     "in CI the target must be named",
-		"run --target mesos":                      "docker:IMAGE",
+		"run":                "in CI the target must be named",
+		"run --target mesos": "docker:IMAGE",
 		"run --target sim --only ofers.conserved": `did you mean "offers.conserved"`,
 		"run --target sim --master-flag=--port=1": "port",
 		"run --target sim --shard 3/2 --seed 1":   "I from 1 to N",

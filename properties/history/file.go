@@ -112,7 +112,7 @@ func (h *History) appendLine(line []byte) error {
 	}
 	var r Record
 	if err := json.Unmarshal(line, &r); err != nil {
-		return fmt.Errorf("the record is cut short or malformed: %.200s", err)
+		return fmt.Errorf("the record is cut short or malformed: %.200s", err.Error()) // some decoders quote the whole record
 	}
 	switch {
 	case !first && r.Start != nil:

@@ -95,7 +95,7 @@ func RolesOf(info *mesos.FrameworkInfo) []string {
 	if capable(info, mesos.FrameworkInfo_Capability_MULTI_ROLE) {
 		return info.Roles
 	}
-	return []string{info.GetRole()} //nolint:staticcheck // old frameworks still use it
+	return []string{info.GetRole()}
 }
 
 func validRole(role string) bool {

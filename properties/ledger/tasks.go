@@ -174,9 +174,9 @@ func (l *Ledger) doom(t *Task) {
 	}
 }
 
-func (l *Ledger) oweEnd(p Promise, t *Task, why string) *Debt {
+func (l *Ledger) oweEnd(p Promise, t *Task, why string) {
 	l.doom(t)
-	return l.owe(p, func() bool { return t.Final != nil }, "%v got no terminal update, though %s", t, why).unless(t.silenced)
+	l.owe(p, func() bool { return t.Final != nil }, "%v got no terminal update, though %s", t, why).unless(t.silenced)
 }
 
 func (l *Ledger) releaseTask(t *Task, cause Cause) {

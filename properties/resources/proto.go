@@ -67,7 +67,7 @@ func reservationsFromProto(r *mesos.Resource) Reservations {
 		static := info.GetType() == mesos.Resource_ReservationInfo_STATIC
 		stack = stack.Push(Reservation{info.GetRole(), static, info.GetPrincipal(), labelsFromProto(info.Labels)})
 	}
-	if role := r.GetRole(); stack == "" && role != "*" { //nolint:staticcheck // the old format is still spoken
+	if role := r.GetRole(); stack == "" && role != "*" {
 		old := r.Reservation
 		stack = stack.Push(Reservation{role, old == nil, old.GetPrincipal(), labelsFromProto(old.GetLabels())})
 	}
@@ -137,7 +137,7 @@ func writeReservations(r *mesos.Resource, levels []Reservation, format Format) {
 				r.Reservation = &mesos.Resource_ReservationInfo{Principal: optional(level.Principal), Labels: level.labels()}
 			}
 		}
-		r.Role = &role //nolint:staticcheck // the old format is still spoken
+		r.Role = &role
 		if format == Legacy {
 			return
 		}

@@ -52,7 +52,11 @@ func (r simRuntime) flags(program) flagSet {
 }
 
 func (simRuntime) setPartitioned(_ context.Context, h host, partitioned bool) error {
-	h.(*simHost).last.daemon.SetPartitioned(partitioned)
+	last := h.(*simHost).last
+	if last == nil {
+		return errors.New("it has not been started")
+	}
+	last.daemon.SetPartitioned(partitioned)
 	return nil
 }
 

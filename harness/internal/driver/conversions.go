@@ -151,7 +151,7 @@ func (b *builder) inUse(k resources.Kind, surely bool) bool {
 
 func (b *builder) destroy(op cases.Op) (*mesos.Offer_Operation, string) {
 	// Mesos counts a shared volume once for each offer that holds it, and then will not destroy it.
-	volumes := b.left.Where(func(k resources.Kind) bool { return k.IsVolume() && !b.inUse(k, false) && !(k.Shared && b.merged) })
+	volumes := b.left.Where(func(k resources.Kind) bool { return k.IsVolume() && !b.inUse(k, false) && (!k.Shared || !b.merged) })
 	if op.Flaw == string(ledger.InUse) {
 		volumes = b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && b.inUse(k, true) })
 	}

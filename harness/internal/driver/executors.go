@@ -137,9 +137,10 @@ func (p *play) report(s cases.Step) deed {
 		return noTask(s)
 	}
 	state, text := mesos.TASK_RUNNING, " reports that it is running"
-	if s.Do == cases.Finish {
+	switch s.Do {
+	case cases.Finish:
 		state, text = mesos.TASK_FINISHED, " finishes"
-	} else if s.Do == cases.Fail {
+	case cases.Fail:
 		state, text = mesos.TASK_FAILED, " fails"
 	}
 	return deed{text: t.ID + text, do: func() { p.sendStatus(p.ready(t.Executor), t.ID, state) }}

@@ -67,7 +67,7 @@ func setRoles(info *mesos.FrameworkInfo, roles []string) []string {
 	if len(roles) > 0 && multiRole {
 		info.Roles = roles
 	} else if len(roles) > 0 {
-		info.Role = &roles[0] //nolint:staticcheck // old frameworks still use it
+		info.Role = &roles[0]
 	}
 	return ledger.RolesOf(info)
 }

@@ -87,7 +87,7 @@ func (r *Report) WriteText(w io.Writer, folder string, verbose bool) {
 		say("fixed: %s no longer shows, and excused nothing", id)
 	}
 	say("%s: %s.", r.Subject(), r.Tally())
-	say("%d cases, %d steps, %.1f s, seed %d.%s", r.Cases, r.Steps, r.Seconds, r.Seed, r.retries())
+	say("%d cases, %d steps, %.1f s%s.%s", r.Cases, r.Steps, r.Seconds, SeedNote(r.Seed), r.retries())
 	if folder != "" {
 		say("Report: %s", filepath.Join(folder, FileName))
 	}
@@ -117,6 +117,14 @@ func (p Property) note() string {
 		note += "; advisory"
 	}
 	return note
+}
+
+// SeedNote reads ", seed 7". It is empty for the seed of a replay, which generates nothing.
+func SeedNote(seed uint64) string {
+	if seed == 0 {
+		return ""
+	}
+	return fmt.Sprint(", seed ", seed)
 }
 
 func (r *Report) retries() string {
