@@ -230,7 +230,7 @@ type QuotaExcess struct {
 }
 
 func (l *Ledger) checkQuotas(s *Settle) {
-	if len(l.quotas) == 0 || l.step().Race {
+	if len(l.quotas) == 0 || l.step().Race || l.Start.OfferTimeout > 0 { // an offer may have ended unseen
 		return
 	}
 	for _, o := range l.fresh {

@@ -82,6 +82,16 @@ func (l *Ledger) explain(s *Shortfall) {
 	}
 }
 
+// Overdraft returns some holding of resources that its agent does not have, or nil.
+func (l *Ledger) Overdraft() *Overdraft {
+	for _, a := range l.Agents {
+		if o := a.overdraft(); o != nil && a.Link != Removed {
+			return o
+		}
+	}
+	return nil
+}
+
 // Expired returns the first wait that expired, or nil.
 func (l *Ledger) Expired() *Settle {
 	for _, s := range l.Settles {
@@ -109,12 +119,7 @@ func (l *Ledger) settle(record history.Settle) {
 			return
 		}
 	}
-	for _, a := range l.Agents {
-		if s.Overdraft == nil && a.Link != Removed {
-			s.Overdraft = a.overdraft()
-		}
-	}
-	if s.Expired {
+	if s.Overdraft = l.Overdraft(); s.Expired {
 		if s.Shortfall = l.Shortfall(l.now); s.Shortfall != nil {
 			l.explain(s.Shortfall)
 		}

@@ -74,7 +74,7 @@ func (d *daemon) start(ctx context.Context, args []string) error {
 // recovering, which is the only time at which its executors may come back.
 func (d *daemon) serves(ctx context.Context) bool {
 	if d.program == keeperProgram {
-		return true // the masters wait for it
+		return keeperServes(ctx, d.host.site())
 	}
 	request := wire.Request{Path: wire.OperatorPath}
 	if d.program == agentProgram {

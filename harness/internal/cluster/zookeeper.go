@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"os/exec"
 	"path"
@@ -122,6 +124,19 @@ func startKeeper(ctx context.Context, d *daemon) error {
 		return fmt.Errorf("configure ZooKeeper: %w", err)
 	}
 	return d.start(ctx, []string{"start-foreground", file})
+}
+
+// keeperServes asks ZooKeeper for its status. Masters that are started any earlier spin on their reconnects.
+func keeperServes(ctx context.Context, at site) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", at.published.String())
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(5 * time.Second)) // if it fails, so does the write
+	_, _ = io.WriteString(conn, "srvr")
+	status, _ := io.ReadAll(io.LimitReader(conn, 4096))
+	return strings.Contains(string(status), "Mode: ")
 }
 
 // awaitReplica waits until a master of an ensemble can vote. If the leader is lost before then, no other can take over.

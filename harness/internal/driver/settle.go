@@ -20,12 +20,13 @@ const barrierPrefix = "barrier-"
 
 // A wait is the progress of one settle.
 type wait struct {
-	began    time.Time
-	due      []*ledger.Debt
-	barriers int
-	nextAsk  time.Duration // when to ask again whether enough has been seen
-	nextRead time.Duration
-	nextKick time.Duration
+	began     time.Time
+	due       []*ledger.Debt
+	overdrawn any // the owner of the overdraft before the latest flush
+	barriers  int
+	nextAsk   time.Duration // when to ask again whether enough has been seen
+	nextRead  time.Duration
+	nextKick  time.Duration
 }
 
 func newWait() *wait { return &wait{began: time.Now()} }
@@ -56,6 +57,12 @@ func (p *play) settle(thorough bool) {
 			flushed = false
 			p.awaitEffects(w, effects)
 		} else if len(due) == 0 && p.Shortfall(p.now()) == nil && (flushed || !thorough && p.Quiet()) {
+			// An offer can overtake the RESCIND, on another stream, that made room for it. So an overdraft must outlast a flush.
+			if o := p.Overdraft(); o != nil && o.Owner != w.overdrawn {
+				w.overdrawn = o.Owner
+				p.flush(true)
+				continue
+			}
 			p.endWait(w, false)
 			return
 		} else {

@@ -231,6 +231,8 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 		o, err := r.Play(search, c, options)
 		switch {
 		case search.Err() != nil:
+		case errors.Is(err, context.DeadlineExceeded) && plays < maxPlays && r.underWay():
+			r.retried("a cluster did not start in time")
 		case err != nil:
 			r.giveUp(err.Error())
 		case o.Hurried && (o.Inconclusive != "" || r.hasNews(o.Judgement)):
@@ -246,6 +248,13 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 		}
 	}
 	return Outcome{}, false
+}
+
+// underWay reports whether the target has played a case, and so is known to work.
+func (r *run) underWay() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.report.Cases > 0
 }
 
 func (r *run) retried(reason string) {
