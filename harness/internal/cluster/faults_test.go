@@ -131,7 +131,7 @@ func checkPause(t *testing.T, c *cluster) {
 }
 
 func checkPartition(t *testing.T, c *cluster) {
-	if c.target.info.Kind != "docker" {
+	if c.target.info.Kind == "local" {
 		if err := c.Inject(t.Context(), agent1, Partition); c.target.Can(Partition) || !errors.Is(err, ErrUnsupported) {
 			t.Fatalf("got %v, want ErrUnsupported", err)
 		}

@@ -95,17 +95,17 @@ func TestUsageErrors(t *testing.T) {
 		{"sim", Options{TimeScale: -1}, "time scale"},
 		{"sim", Options{TimeScale: math.NaN()}, "time scale"},
 		{"sim", Options{MasterFlags: []string{"--IP=0.0.0.0"}}, "--ip cannot be set: the harness chooses"},
-		{"sim", Options{AgentFlags: []string{"--resources=secret"}}, "the shape"},
+		{"sim", Options{AgentFlags: []string{"--resources=hunter2"}}, "the shape"},
 		{"sim", Options{AgentFlags: []string{"--no-switch_user"}}, "cannot be set"},
-		{"sim", Options{AgentFlags: []string{"--credential secret"}}, "malformed"},
-		{"sim", Options{MasterFlags: []string{"--no_such_flag=secret"}}, "no flag --no_such_flag"},
-		{"local:.", Options{Env: []string{"secret"}}, "NAME=value"},
-		{"local:.", Options{Env: []string{"MESOS_PORT=secret"}}, "MESOS_PORT cannot be set"},
-		{"local:.", Options{Env: []string{"LIBPROCESS_ADVERTISE_IP=secret"}}, "cannot be set"},
+		{"sim", Options{AgentFlags: []string{"--credential hunter2"}}, "malformed"},
+		{"sim", Options{MasterFlags: []string{"--no_such_flag=hunter2"}}, "no flag --no_such_flag"},
+		{"local:.", Options{Env: []string{"hunter2"}}, "NAME=value"},
+		{"local:.", Options{Env: []string{"MESOS_PORT=hunter2"}}, "MESOS_PORT cannot be set"},
+		{"local:.", Options{Env: []string{"LIBPROCESS_ADVERTISE_IP=hunter2"}}, "cannot be set"},
 	} {
 		_, err := Open(t.Context(), test.spec, test.options)
 		wantError(t, err, test.want)
-		if !errors.Is(err, ErrUsage) || strings.Contains(err.Error(), "secret") {
+		if !errors.Is(err, ErrUsage) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q is no usage error, or shows a value", err)
 		}
 	}
