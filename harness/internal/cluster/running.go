@@ -42,7 +42,6 @@ func (t *target) newCluster(shape cases.Shape) *cluster {
 func (c *cluster) master() *daemon   { return c.daemons[0] }
 func (c *cluster) agents() []*daemon { return c.daemons[1 : 1+len(c.shape.Agents)] }
 
-// start brings the master up before the agents, so that none of them backs off.
 func (c *cluster) start(ctx context.Context) error {
 	err := forEach(c.daemons, func(d *daemon) error {
 		h, err := c.target.runtime.newHost(ctx, d.program)
@@ -55,6 +54,11 @@ func (c *cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return c.startDaemons(ctx)
+}
+
+// startDaemons brings the master up before the agents, so that none of them backs off.
+func (c *cluster) startDaemons(ctx context.Context) error {
 	if err := c.startMasters(ctx); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 )
 
@@ -18,6 +19,16 @@ func (s *Session) Rest() bool {
 	}
 	s.restingSince = time.Now()
 	return s.cluster.Inject(context.Background(), cluster.MasterName, cluster.Pause) == nil
+}
+
+// Renew restarts a cluster that could not be reset, with empty work directories. It reports whether the cluster is then usable.
+func (s *Session) Renew(ctx context.Context, shape cases.Shape) bool {
+	renewer, ok := s.cluster.(cluster.Renewer)
+	if !ok || renewer.Renew(ctx) != nil {
+		return false
+	}
+	s.transport.CloseIdleConnections()
+	return s.survey(ctx, shape) == nil
 }
 
 // Wake undoes [Session.Rest], and reports whether the cluster is still usable.

@@ -124,5 +124,8 @@ func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o 
 	if options.WantLogs != nil && options.WantLogs(o.Judgement) {
 		o.Logs = session.Logs(context.WithoutCancel(ctx))
 	}
+	if !o.Reusable && o.Inconclusive == "" {
+		o.Reusable = session.Renew(ctx, c.Shape())
+	}
 	return o, nil
 }
