@@ -22,7 +22,12 @@ var filterProperties = []Property{{
 	ID:        "filters.expire",
 	Guarantee: "Once a filter has expired, its resources are offered again.",
 	Source:    "mesos.proto, Filters",
-	Check:     func(c *Checker) { c.Reoffered(ledger.Expired) },
+	Check: func(c *Checker) {
+		c.Reoffered(ledger.Expired)
+		for o := range where(c.Offers, func(o *ledger.Offer) bool { return o.AfterFilter }) {
+			c.Exercised(o.At)
+		}
+	},
 }, {
 	ID:        "filters.cover-only-declined",
 	Guarantee: "A filter hides only what was left unused: not what the same ACCEPT reserved, nor what is freed later.",

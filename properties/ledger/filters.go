@@ -84,6 +84,17 @@ func (f *Framework) disproveFilters(o *Offer) {
 	}
 }
 
+// outlives reports whether an offer is the first since a filter on its resources expired.
+func (l *Ledger) outlives(o *Offer) bool {
+	first := false
+	for _, filter := range o.Framework.filters[filterKey{o.Role, o.Agent}] {
+		if filter.sure && l.now >= filter.until && filter.resources.Contains(o.Resources) {
+			first, filter.sure = true, false
+		}
+	}
+	return first
+}
+
 // named resolves the roles of a REVIVE or SUPPRESS. If one is not subscribed, the master may ignore the call.
 func (f *Framework) named(roles []string) (_ []string, sure bool) {
 	if len(roles) == 0 {

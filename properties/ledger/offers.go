@@ -50,6 +50,8 @@ type Offer struct {
 	Contested bool
 	// PastFilter is set if the framework had a filter on the agent, on less than this.
 	PastFilter bool
+	// AfterFilter is set if it holds what a filter hid that has just expired.
+	AfterFilter bool
 	// Namesake is an earlier offer with the same id.
 	Namesake *Offer
 	// Window is the unavailability that it has to carry, if WindowKnown.
@@ -114,7 +116,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	if !l.step().Race { // in a race, it may have been made on either side of any call
 		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
 	}
-	o.AgentTotal = a.Total
+	o.AgentTotal, o.AfterFilter = a.Total, l.outlives(o)
 	o.Contested = l.barredRival(f, a, o.Resources)
 	o.PastFilter = o.Despite == NoBar && l.filtering(f, o.Role, a)
 	a.Held, l.fresh = append(a.Held, o), append(l.fresh, o)
