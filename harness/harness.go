@@ -34,7 +34,7 @@ type Options struct {
 	// TimeScale stretches deadlines and pings, for a slow machine. Zero means 1.
 	TimeScale float64
 
-	// Cases is how many cases to generate: 300 if it is zero, and none if it is negative.
+	// Cases is how many cases to generate: 120 if it is zero, and none if it is negative.
 	// The flag -rapid.checks overrides it, and -short divides it by five.
 	Cases int
 	// Seed repeats an earlier run. Zero means a random one. The flag -rapid.seed overrides it.

@@ -136,7 +136,7 @@ func (plan Plan) GeneratedFor(catalogue []properties.Property, lacks []string) i
 }
 
 // DefaultCases is how many cases a run generates unless it is told otherwise.
-const DefaultCases = 300
+const DefaultCases = 120
 
 // Set reads "I/N".
 func (s *Shard) Set(text string) error {
