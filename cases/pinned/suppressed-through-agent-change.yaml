@@ -4,6 +4,6 @@ checks: [agents.suppression-survives, agents.resources-survive]
 steps:
   - {do: subscribe, framework: f}
   - {do: suppress}
-  - {do: decline, offers: [all]}
+  - {do: decline, offers: [all], refuse: 3600}
   - {do: kill-agent, agent: agent-0}
   - {do: restore-agent, flaw: grown}
