@@ -169,8 +169,6 @@ func factOf(r *history.Record) string {
 		return fmt.Sprint("a request gets ", r.HTTP.Status)
 	case r.Event != nil:
 		return eventFact(r.Who, r.Event)
-	case r.Closed != nil && !r.Closed.ByClient && r.Executor == "":
-		return r.Who + "'s stream is ended"
 	}
 	return ""
 }
