@@ -108,6 +108,7 @@ func runDoomedHarness(spec string) {
 		panic(err)
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin)
+	_ = c.Close() // Without a later use, the collector would close the cluster's locks and pipes while we wait.
 	os.Exit(1)
 }
 
