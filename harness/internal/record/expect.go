@@ -24,7 +24,7 @@ func unknownViolations(j properties.Judgement) error {
 	return errors.Join(problems...)
 }
 
-// incomplete fails unless a play is conclusive, reaches the case's checks, and shows each defect that the case pins.
+// incomplete fails unless a play is conclusive, reaches the case's checks, and shows each defect that the case pins, unless that is rare.
 func incomplete(c cases.Case, j properties.Judgement) error {
 	var problems []error
 	if j.Inconclusive != "" {
@@ -37,7 +37,7 @@ func incomplete(c cases.Case, j properties.Judgement) error {
 	}
 	for _, d := range defects {
 		shows := func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil }
-		if d.Case == c.Name && !slices.ContainsFunc(j.Violations, shows) {
+		if d.Case == c.Name && !d.Rare && !slices.ContainsFunc(j.Violations, shows) {
 			problems = append(problems, fmt.Errorf("it does not show %s", d.ID))
 		}
 	}

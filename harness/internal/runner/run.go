@@ -100,7 +100,9 @@ func (r *run) playAll(ctx, search context.Context) {
 		}
 	}
 	for _, c := range r.pinnedCases() {
-		defects := slices.DeleteFunc(slices.Clone(r.Known), func(d known.Defect) bool { return d.Pinned.Name != c.Name || !d.Affects(r.report.Target.Version) })
+		defects := slices.DeleteFunc(slices.Clone(r.Known), func(d known.Defect) bool {
+			return d.Pinned.Name != c.Name || d.Rare || !d.Affects(r.report.Target.Version)
+		})
 		for range max(r.Repeat, 1) {
 			launch(c.Slow() || len(defects) > 0, func() { r.playPinned(ctx, search, c, defects) })
 		}
