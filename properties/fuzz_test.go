@@ -2,8 +2,11 @@ package properties_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"flag"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +58,19 @@ func TestScrambledHistoriesAreJudged(t *testing.T) {
 			checkJudgement(t, h)
 		}
 	})
+}
+
+// Histories are read by a quicker route than mesos-go's own, which must make no difference.
+func TestHistoriesReadAsMesosGoReadsThem(t *testing.T) {
+	for _, h := range recordings(t) {
+		for i := range h {
+			var again history.Record
+			text, err := json.Marshal(&h[i])
+			if err = errors.Join(err, json.Unmarshal(text, &again)); err != nil || !reflect.DeepEqual(again, h[i]) {
+				t.Fatalf("%s reads differently: %v", text, err)
+			}
+		}
+	}
 }
 
 func FuzzJudge(f *testing.F) {

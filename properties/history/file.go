@@ -2,23 +2,27 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // The limits on what is read.
 const (
-	MaxLine = 64 << 20
-	MaxSize = 1 << 30 // after decompression
+	MaxLine    = 64 << 20
+	MaxSize    = 1 << 30 // after decompression
+	MaxRecords = 2_000_000
 )
 
 // Write writes a history as JSON Lines.
@@ -69,27 +73,37 @@ func Read(name string, r io.Reader) (History, error) {
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
 	lines := bufio.NewScanner(filling{transform.NewReader(limited, unicode.BOMOverride(transform.Nop))})
 	lines.Buffer(nil, MaxLine)
-	var h History
-	number := 1
-	for ; lines.Scan() && limited.N > 0; number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		if err := h.appendLine(lines.Bytes()); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, errors.Join(lines.Err(), err))
-		}
+	var batches []*batch
+	decoders, failed := errgroup.WithContext(context.Background())
+	decoders.SetLimit(runtime.GOMAXPROCS(0))
+	number, records := 1, 0
+	for more := true; more && failed.Err() == nil && records <= MaxRecords; {
+		b := &batch{opening: len(batches) == 0}
+		more, batches = b.fill(lines, &number), append(batches, b)
+		records += len(b.lines)
+		decoders.Go(b.decode)
 	}
+	_ = decoders.Wait() // the first error in the file counts, not the first in time
 	switch err := lines.Err(); {
 	case limited.N <= 0:
 		return nil, fmt.Errorf("%s: a history may hold at most %d MiB", name, MaxSize>>20)
+	case records > MaxRecords:
+		return nil, fmt.Errorf("%s: a history may hold at most %d records", name, MaxRecords)
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, fmt.Errorf("%s:%d: a line may hold at most %d MiB", name, number, MaxLine>>20)
 	case err != nil:
 		return nil, fmt.Errorf("%s:%d: %w", name, number, err)
-	case len(h) == 0:
-		return nil, fmt.Errorf("%s: the file is empty", name)
 	}
-	return h, nil
+	parts := make([]History, len(batches))
+	for i, b := range batches {
+		if parts[i] = b.records; b.err != nil {
+			return nil, fmt.Errorf("%s:%w", name, b.err)
+		}
+	}
+	if h := slices.Concat(parts...); len(h) > 0 {
+		return h, nil
+	}
+	return nil, fmt.Errorf("%s: the file is empty", name)
 }
 
 // filling fills each buffer that it is given. A scanner searches its whole
@@ -101,38 +115,6 @@ func (f filling) Read(buffer []byte) (n int, err error) {
 		read, err = f.Reader.Read(buffer[n:])
 	}
 	return n, err
-}
-
-func (h *History) appendLine(line []byte) error {
-	first := len(*h) == 0
-	if first {
-		if err := checkFormat(line); err != nil {
-			return err
-		}
-	}
-	var r Record
-	if err := json.Unmarshal(line, &r); err != nil {
-		return fmt.Errorf("the record is cut short or malformed: %.200s", err.Error()) // some decoders quote the whole record
-	}
-	switch {
-	case !first && r.Start != nil:
-		return errors.New("a second start record; a file holds one history")
-	case r.HTTP == nil && (r.Call != nil || r.OperatorCall != nil || r.ExecutorCall != nil):
-		return errors.New(`the call has no "http" member`)
-	}
-	*h = append(*h, r)
-	return nil
-}
-
-func checkFormat(line []byte) error {
-	var header struct{ Start *struct{ Format int } }
-	switch err := json.Unmarshal(line, &header); {
-	case err != nil || header.Start == nil || header.Start.Format < 1:
-		return errors.New("not a history: it must begin with a start record that has a format number")
-	case header.Start.Format > Format:
-		return fmt.Errorf("format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck", header.Start.Format, Format)
-	}
-	return nil
 }
 
 func compressed(name string) bool { return strings.HasSuffix(strings.ToLower(name), ".gz") }

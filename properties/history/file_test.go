@@ -54,6 +54,8 @@ func TestBadHistoriesAreRefusedWithTheirPlace(t *testing.T) {
 		whole[:len(whole)-5]:         "h:3: the record is cut short",
 		whole + whole:                "h:4: a second start record",
 		first + "\n" + `{"call":{}}`: `h:2: the call has no "http"`,
+		first + "\n" + `{"event":7}`: "h:2: the value at byte",
+		first + strings.Repeat("\n{}", 1e5) + "\n{\n" + whole: "h:100002: the record is cut short",
 		first + "\n" + `{"event":` + strings.Repeat("[", 1e6): "h:2: the record is cut short or malformed",
 		first + "\n" + strings.Repeat("x", MaxLine+1):         "h:2: a line may hold at most",
 	} {

@@ -154,15 +154,16 @@ func shared(k resources.Kind) bool     { return k.Shared }
 
 // free bounds what is neither used nor offered. Shared volumes, which many can hold at once, are left out.
 func (a *Agent) free() (least, most resources.Set) {
-	most = a.Total.Where(unshared)
+	stock := a.Total.Stock()
 	var unsure resources.Set
 	for h := range a.holdings {
 		if h.sure {
-			most = most.Beyond(h.resources)
+			stock.Take(h.resources)
 		} else {
 			unsure = unsure.Plus(h.resources)
 		}
 	}
+	most = stock.Left()
 	return most.Beyond(unsure), most
 }
 
@@ -191,7 +192,7 @@ type Overdraft struct {
 }
 
 func (a *Agent) overdraft() *Overdraft {
-	left := a.Total
+	left := a.Total.Stock()
 	var orphan *Task
 	for h := range a.holdings {
 		if !h.sure {
@@ -201,9 +202,9 @@ func (a *Agent) overdraft() *Overdraft {
 			orphan = t
 		}
 		if !left.Contains(h.resources) {
-			return &Overdraft{a, h.owner, h.resources.Beyond(left), orphan}
+			return &Overdraft{a, h.owner, h.resources.Beyond(left.Left().Plus(a.Total.Where(shared))), orphan}
 		}
-		left = left.Beyond(h.resources.Where(unshared))
+		left.Take(h.resources)
 	}
 	return nil
 }

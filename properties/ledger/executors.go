@@ -138,7 +138,7 @@ func (l *Ledger) failure(f *Framework, event *scheduler.Event_Failure) {
 	if event.ExecutorID == nil {
 		l.agentLost(f, event.GetAgentID().GetValue())
 	} else if e := f.executor(event.ExecutorID.Value); e != nil {
-		e.Failure, e.FailureAt = event, l.at
+		e.Failure, e.FailureAt, l.endedAt = event, l.at, l.at
 		l.releaseExecutor(e, ExecutorExited)
 	}
 }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
@@ -48,9 +47,7 @@ func (l *Ledger) sharesKnown() bool {
 			}
 		}
 	}
-	// Something that ended during the step may have been counted or not.
-	return !slices.ContainsFunc(l.Executors, func(e *Executor) bool { return e.FailureAt > l.settledAt }) &&
-		!slices.ContainsFunc(l.Tasks, func(t *Task) bool { return t.Final != nil && t.Final.At > l.settledAt })
+	return l.endedAt <= l.settledAt // what ended during the step may have been counted or not
 }
 
 func (l *Ledger) share(role string, without *Offer) float64 {

@@ -49,6 +49,8 @@ type Framework struct {
 	// Unacknowledged are the updates that it has received and still has to acknowledge.
 	Unacknowledged []*Update
 
+	held       []*Offer
+	at         int // when it first subscribed
 	infoAt     int
 	removedAt  int
 	forgotten  bool // the master has restarted since it last subscribed
@@ -132,14 +134,7 @@ func containsAll(list, items []string) bool {
 	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(list, item) })
 }
 
-func (l *Ledger) frameworkByID(id string) *Framework {
-	for _, f := range l.Frameworks {
-		if f.ID == id && id != "" {
-			return f
-		}
-	}
-	return nil
-}
+func (l *Ledger) frameworkByID(id string) *Framework { return l.frameworks[id] }
 
 func (l *Ledger) subscribed(s *Stream, e *scheduler.Event_Subscribed) {
 	s.SubscribedAt, s.GivenID, s.Heartbeat = l.at, e.GetFrameworkID().GetValue(), seconds(e.GetHeartbeatIntervalSeconds())
@@ -147,18 +142,22 @@ func (l *Ledger) subscribed(s *Stream, e *scheduler.Event_Subscribed) {
 	if f == nil {
 		s.IDTaken = l.frameworkByID(s.GivenID) != nil
 		f = &Framework{
-			Name: s.Who, ID: s.GivenID, Info: *call.FrameworkInfo,
+			Name: s.Who, ID: s.GivenID, Info: *call.FrameworkInfo, at: l.at,
 			suppressed: map[string]restriction{}, filters: map[filterKey][]*filter{},
 			tasks: map[string]*Task{}, refusals: map[string][]*Task{}, uuids: map[string]*Update{},
 			answers: map[string]*Update{}, lostAgents: map[string]int{}, opAnswers: map[string]operationAnswer{},
 			inverseAt: map[*Agent]int{},
 		}
-		l.Frameworks = append(l.Frameworks, f)
+		if l.Frameworks = append(l.Frameworks, f); !s.IDTaken && f.ID != "" {
+			l.frameworks[f.ID] = f
+		}
 	}
 	if f.Connected() {
 		l.evict(s)
 	}
 	s.Framework, f.Stream, f.Streams, f.Removed, f.forgotten = f, s, append(f.Streams, s), false, false
+	place, _ := slices.BinarySearchFunc(l.connected, f, func(a, b *Framework) int { return a.at - b.at })
+	l.connected = slices.Insert(l.connected, place, f)
 	l.setInfo(f, *call.FrameworkInfo, call.SuppressedRoles, s.constraints)
 	l.allowRetries()
 }
@@ -224,7 +223,7 @@ func (l *Ledger) dropSubscription(f *Framework, cause Cause) {
 		t.Orphaned = t.Orphaned || t.Live()
 	}
 	f.doubtFilters(func(filterKey) bool { return true })
-	f.Stream, f.Inverse = nil, nil
+	f.Stream, f.Inverse, l.connected = nil, nil, remove(l.connected, f)
 }
 
 func (l *Ledger) disconnect(f *Framework) {

@@ -79,15 +79,7 @@ type Rescind struct {
 }
 
 // Held lists the offers that the framework can still use, oldest first.
-func (f *Framework) Held() []*Offer {
-	var held []*Offer
-	for _, o := range f.Offers {
-		if o.Ended == "" {
-			held = append(held, o)
-		}
-	}
-	return held
-}
+func (f *Framework) Held() []*Offer { return f.held }
 
 // Offer returns the latest offer with an id, or nil.
 func (l *Ledger) Offer(id string) *Offer { return l.offers[id] }
@@ -119,7 +111,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	o.AgentTotal, o.AfterFilter = a.Total, l.outlives(o)
 	o.Contested = l.barredRival(f, a, o.Resources)
 	o.PastFilter = o.Despite == NoBar && l.filtering(f, o.Role, a)
-	a.Held, l.fresh = append(a.Held, o), append(l.fresh, o)
+	a.Held, f.held, l.fresh = append(a.Held, o), append(f.held, o), append(l.fresh, o)
 	for _, release := range a.releases {
 		if release.OfferedAt == 0 && len(release.left.Common(o.Resources)) > 0 {
 			release.OfferedAt = l.at
@@ -131,7 +123,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 // endOffer ends a held offer, and frees its resources unless the cause is zero.
 func (l *Ledger) endOffer(o *Offer, how Flaw, cause Cause) {
 	o.Ended, o.EndedAt = how, l.at
-	o.Agent.Held = remove(o.Agent.Held, o)
+	o.Agent.Held, o.Framework.held = remove(o.Agent.Held, o), remove(o.Framework.held, o)
 	if cause != 0 {
 		l.release(o.Agent, o.Resources, cause)
 	}

@@ -59,10 +59,7 @@ func always(int) bool { return true }
 
 // claimants yields each connected framework with each of its roles.
 func (l *Ledger) claimants(yield func(*Framework, string) bool) {
-	for _, f := range l.Frameworks {
-		if !f.Connected() {
-			continue
-		}
+	for _, f := range l.connected {
 		for _, role := range f.Roles {
 			if !yield(f, role) {
 				return

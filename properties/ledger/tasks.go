@@ -159,7 +159,7 @@ func (l *Ledger) advance(t *Task, u *Update) {
 	if !Terminal(u.State) || t.Final != nil || u.Repeats != nil || cutOff && !t.released {
 		return
 	}
-	t.Final, u.Unasked = u, t.Flaw == "" && !t.Ending
+	t.Final, u.Unasked, l.endedAt = u, t.Flaw == "" && !t.Ending, l.at
 	if t.Flaw == "" {
 		l.doom(t)
 		l.releaseTask(t, TaskEnded)

@@ -21,7 +21,7 @@ func Milli(value float64) int64 {
 // It fails on a resource that is malformed, and still returns the sum of the others.
 // Resources of type SET are left out.
 func FromProto(list []mesos.Resource) (Set, error) {
-	var set Set
+	items := make([]Item, 0, len(list))
 	var problem error
 	for i := range list {
 		item, err := itemFromProto(&list[i])
@@ -29,9 +29,9 @@ func FromProto(list []mesos.Resource) (Set, error) {
 			problem = fmt.Errorf("resource %q: %w", list[i].Name, err)
 			continue
 		}
-		set = set.Plus(Set{item})
+		items = append(items, item)
 	}
-	return set, problem
+	return sumOf(items), problem
 }
 
 func itemFromProto(r *mesos.Resource) (Item, error) {

@@ -35,13 +35,16 @@ func Within(role, ancestor string) bool {
 	return role == ancestor || strings.HasPrefix(role, ancestor+"/")
 }
 
-func (k Kind) compare(o Kind) int {
-	if k == o {
+func (k *Kind) compare(o *Kind) int {
+	switch {
+	case k.Reservations != o.Reservations:
+		return cmp.Compare(k.Reservations, o.Reservations)
+	case k.Name != o.Name:
+		return cmp.Compare(k.Name, o.Name)
+	case *k == *o:
 		return 0
 	}
-	return cmp.Or(
-		cmp.Compare(k.Reservations, o.Reservations), cmp.Compare(k.Name, o.Name),
-		cmp.Compare(k.Volume.ID, o.Volume.ID), cmp.Compare(k.Volume.Principal, o.Volume.Principal),
+	return cmp.Or(cmp.Compare(k.Volume.ID, o.Volume.ID), cmp.Compare(k.Volume.Principal, o.Volume.Principal),
 		cmp.Compare(k.Volume.Path, o.Volume.Path), compareBools(k.Shared, o.Shared))
 }
 
@@ -72,11 +75,25 @@ type Set []Item
 
 // Of returns the sum of items.
 func Of(items ...Item) Set {
-	var s Set
-	for _, item := range items {
-		s = s.Plus(Set{item})
+	return sumOf(slices.Clone(items))
+}
+
+// sumOf is [Of], but takes the list for its result.
+func sumOf(items []Item) Set {
+	items = slices.DeleteFunc(items, Item.empty)
+	if len(items) == 0 {
+		return nil
 	}
-	return s
+	slices.SortFunc(items, func(a, b Item) int { return a.compare(&b.Kind) })
+	s := items[:1]
+	for _, item := range items[1:] {
+		if last := &s[len(s)-1]; last.Kind == item.Kind {
+			*last = add(*last, item)
+		} else {
+			s = append(s, item)
+		}
+	}
+	return slices.Clip(s)
 }
 
 // Scalar returns an unreserved scalar such as cpus.
@@ -86,12 +103,20 @@ func Scalar(name string, value float64) Item {
 
 // Plus returns the sum. Ranges that overlap are counted once.
 func (s Set) Plus(o Set) Set {
-	return combine(s, o, func(a, b Item) Item {
-		if a.Shared {
-			return Item{Kind: a.Kind, Milli: max(a.Milli, b.Milli)}
-		}
-		return Item{a.Kind, a.Milli + b.Milli, a.Ranges.union(b.Ranges)}
-	})
+	switch {
+	case len(s) == 0:
+		return o
+	case len(o) == 0:
+		return s
+	}
+	return combine(s, o, add)
+}
+
+func add(a, b Item) Item {
+	if a.Shared {
+		return Item{Kind: a.Kind, Milli: max(a.Milli, b.Milli)}
+	}
+	return Item{a.Kind, a.Milli + b.Milli, a.Ranges.union(b.Ranges)}
 }
 
 // Beyond returns what s has more of than o.
@@ -108,13 +133,21 @@ func (s Set) Beyond(o Set) Set {
 func (s Set) Minus(o Set) (Set, bool) { return s.Beyond(o), s.Contains(o) }
 
 // Common returns what is in both sets.
-func (s Set) Common(o Set) Set { return s.Beyond(s.Beyond(o)) }
+func (s Set) Common(o Set) Set {
+	if o.Contains(s) {
+		return s
+	}
+	return combine(s, o, func(a, b Item) Item {
+		return Item{a.Kind, min(a.Milli, b.Milli), a.Ranges.without(a.Ranges.without(b.Ranges))}
+	})
+}
 
 // Contains reports whether all of o is in s. A volume counts only as a whole.
 func (s Set) Contains(o Set) bool {
-	for _, want := range o {
-		have := s.Get(want.Kind)
-		if have.Milli < want.Milli || want.IsVolume() && have.Milli != want.Milli || len(want.Ranges.without(have.Ranges)) > 0 {
+	for i := range o {
+		want := &o[i]
+		have := s.find(&want.Kind)
+		if have == nil || have.Milli < want.Milli || want.IsVolume() && have.Milli != want.Milli || len(want.Ranges.without(have.Ranges)) > 0 {
 			return false
 		}
 	}
@@ -130,18 +163,29 @@ func (s Set) Equal(o Set) bool {
 
 // Get returns the item of a kind, which is empty if the set has none.
 func (s Set) Get(k Kind) Item {
-	for _, item := range s {
-		if item.Kind == k {
-			return item
-		}
+	if item := s.find(&k); item != nil {
+		return *item
 	}
 	return Item{Kind: k}
 }
 
+func (s Set) find(k *Kind) *Item {
+	for i := range s {
+		if s[i].Name == k.Name && s[i].Kind == *k {
+			return &s[i]
+		}
+	}
+	return nil
+}
+
 // Where returns the items whose kind is kept.
 func (s Set) Where(keep func(Kind) bool) Set {
-	var kept Set
-	for _, item := range s {
+	first := slices.IndexFunc(s, func(i Item) bool { return !keep(i.Kind) })
+	if first < 0 {
+		return s
+	}
+	kept := append(Set(nil), s[:first]...)
+	for _, item := range s[first+1:] {
 		if keep(item.Kind) {
 			kept = append(kept, item)
 		}
@@ -160,7 +204,7 @@ func (s Set) Map(change func(Kind) Kind) Set {
 	for i := range items {
 		items[i].Kind = change(items[i].Kind)
 	}
-	return Of(items...)
+	return sumOf(items)
 }
 
 // Quantity is the sum, in thousandths, of all scalars of a name, however they are reserved.
@@ -176,11 +220,11 @@ func (s Set) Quantity(name string) int64 {
 
 // combine merges two sorted sets, calling f for each kind with an empty item for the side that lacks it.
 func combine(s, o Set, f func(a, b Item) Item) Set {
-	out := make(Set, 0, max(len(s), len(o)))
+	var out Set
 	for len(s) > 0 || len(o) > 0 {
 		order := compareBools(len(s) == 0, len(o) == 0)
 		if order == 0 {
-			order = s[0].compare(o[0].Kind)
+			order = s[0].compare(&o[0].Kind)
 		}
 		var a, b Item
 		if order <= 0 {
@@ -192,11 +236,8 @@ func combine(s, o Set, f func(a, b Item) Item) Set {
 			a.Kind = b.Kind
 		}
 		if item := f(a, b); !item.empty() {
-			out = append(out, item)
+			out = append(slices.Grow(out, 1+max(len(s), len(o))), item)
 		}
-	}
-	if len(out) == 0 {
-		return nil
 	}
 	return out
 }

@@ -3,6 +3,7 @@ package resources
 import (
 	"flag"
 	"os"
+	"slices"
 	"testing"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -66,7 +67,11 @@ func TestArithmeticAgreesWithCounting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawModel(t), drawModel(t)
 		beyond := a.with(b, func(x, y int64) int64 { return max(x-y, 0) }, func(x, y bool) bool { return x && !y })
+		stock := a.set().Stock()
+		stock.Take(b.set())
 		for name, pair := range map[string][2]Set{
+			"Take":   {stock.Left(), beyond},
+			"Of":     {Of(slices.Concat(a.set(), b.set())...), a.set().Plus(b.set())},
 			"Plus":   {a.set().Plus(b.set()), a.with(b, func(x, y int64) int64 { return x + y }, func(x, y bool) bool { return x || y })},
 			"Beyond": {a.set().Beyond(b.set()), beyond},
 			"Common": {a.set().Common(b.set()), a.with(b, func(x, y int64) int64 { return min(x, y) }, func(x, y bool) bool { return x && y })},

@@ -56,7 +56,7 @@ func Parse(text string) (Set, error) {
 		if err != nil {
 			return nil, fmt.Errorf("resource %q: %w", part, err)
 		}
-		set = set.Plus(Set{item})
+		set = set.Plus(Of(item))
 	}
 	return set, nil
 }

@@ -14,24 +14,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 )
 
-// The case that all four contenders play: a framework subscribes, and then declines one offer at a time.
-const (
-	agents     = 3
-	caseLength = 30
-)
-
-func declines(agents, frameworks, length int) cases.Case {
-	c := cases.Case{Name: "declines", Cluster: cases.Uniform(agents)}
-	for i := range length {
-		step := cases.Step{Do: cases.Decline, Pick: i}
-		if i < frameworks {
-			step = cases.Step{Do: cases.Subscribe, Framework: fmt.Sprint("f", i)}
-		}
-		c.Steps = append(c.Steps, step)
-	}
-	return c
-}
-
 // playChecked times whole plays on one warm cluster: recording, the audit, the reset and judging.
 func playChecked(c cases.Case) func(context.Context, cluster.Target, time.Duration) (int, time.Duration, error) {
 	return func(ctx context.Context, target cluster.Target, length time.Duration) (steps int, took time.Duration, err error) {

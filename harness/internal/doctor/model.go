@@ -132,7 +132,7 @@ func addByRole(sums map[string]resources.Set, list []mesos.Resource, keep func(*
 	for i := range list {
 		if r := &list[i]; r.Scalar != nil && keep(r) {
 			role := r.GetAllocationInfo().GetRole()
-			sums[role] = sums[role].Plus(resources.Set{resources.Scalar(r.Name, r.Scalar.Value)})
+			sums[role] = sums[role].Plus(resources.Of(resources.Scalar(r.Name, r.Scalar.Value)))
 		}
 	}
 }

@@ -52,6 +52,9 @@ func (p *play) selections(s cases.Step) []selection {
 			bases = slices.Concat(f.Offers[max(len(f.Offers)-1, 0):], p.Offers[:min(len(p.Offers), 1)])
 			bases = bases[:min(len(bases), 1)]
 		}
+		if slices.Equal(choices, []string{"same-agent"}) { // the offers of one agent and role would all give the same
+			bases = firstOfEachPlace(bases)
+		}
 		for _, base := range bases {
 			sel := selection{framework: f, base: base}
 			if base.Agent != nil && (s.Agent == "" || s.Agent == base.Agent.Name) &&
@@ -62,6 +65,16 @@ func (p *play) selections(s cases.Step) []selection {
 	}
 	slices.SortStableFunc(all, func(a, b selection) int { return cmp.Compare(a.base.Agent.Name, b.base.Agent.Name) })
 	return all
+}
+
+func firstOfEachPlace(offers []*ledger.Offer) []*ledger.Offer {
+	var firsts []*ledger.Offer
+	for _, o := range offers {
+		if !slices.ContainsFunc(firsts, func(first *ledger.Offer) bool { return first.Agent == o.Agent && first.Role == o.Role }) {
+			firsts = append(firsts, o)
+		}
+	}
+	return firsts
 }
 
 // pickOffers adds the offers of one choice to a selection, and reports whether there were any.

@@ -46,6 +46,7 @@ type play struct {
 	executors map[*ledger.Executor]*playedExecutor
 	counts    map[string]int // of the names given, by prefix
 	race      *race          // the calls that wait to be sent together
+	kicked    bool           // a run of the allocator was asked for, and may not have happened yet
 	problem   string
 	expired   bool
 }
@@ -172,6 +173,9 @@ func (p *play) playStep(number int, s cases.Step, last bool) {
 }
 
 func (p *play) perform(step history.Step, d deed) {
+	if d.actor == operator && p.kicked { // that run could hand out what the call has just rescinded for itself
+		p.awaitAllocator()
+	}
 	p.record(history.Record{Step: &step})
 	if d.do != nil {
 		d.do()

@@ -177,6 +177,7 @@ func (p *play) kick() {
 	if p.witness == nil {
 		return
 	}
+	p.kicked = true
 	ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
 	defer cancel()
 	if reply, err := p.master.Do(ctx, p.witness.revive); err != nil {
@@ -186,16 +187,21 @@ func (p *play) kick() {
 	}
 }
 
-// flush returns when all that the master and its allocator had to send has arrived. Unless told to record it, it leaves it in the inbox.
-func (p *play) flush(record bool) {
+// awaitAllocator returns when the allocator has done all that it was asked to.
+func (p *play) awaitAllocator() {
+	p.kicked = false
 	// This call queues behind the allocator. The first may overtake the run that a kick asked for; the second cannot.
-	for range 2 {
-		if !record || !p.working() {
-			break
-		}
+	for i := 0; i < 2 && p.working(); i++ {
 		if _, err := p.read(p.ctx, master.Call_GET_MAINTENANCE_STATUS); err != nil {
 			p.fail("the barrier failed: %v", err)
 		}
+	}
+}
+
+// flush returns when all that the master and its allocator had to send has arrived. Unless told to record it, it leaves it in the inbox.
+func (p *play) flush(record bool) {
+	if record {
+		p.awaitAllocator()
 	}
 	id := p.name(barrierPrefix)
 	var waiting []*stream

@@ -16,8 +16,8 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
-// maxRecords stops a case on a cluster that floods its streams.
-const maxRecords = 2_000_000
+// maxRecords stops a case on a cluster that floods its streams, while its history can still be read back.
+const maxRecords = history.MaxRecords / 4
 
 // A stream is one open subscription: of a scheduler, an executor or the operator.
 type stream struct {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
@@ -24,17 +27,15 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 	began, catalogue := time.Now(), properties.Catalogue()
 	r := NewReport(catalogue, choice, nil)
 	r.Strict = strict
-	for _, name := range paths {
-		h, err := history.Load(name)
-		if err != nil {
-			return nil, err
+	for file := range judged(paths, catalogue) {
+		if file.err != nil {
+			return nil, file.err
 		}
-		l := ledger.Of(h)
-		j := properties.Judge(l, catalogue)
+		name, l, j := file.name, file.ledger, file.Judgement
 		r.Target = cluster.Info{Kind: "history", Name: "saved histories", Version: l.Start.Version, Simulator: r.Target.Simulator || l.Start.Simulator}
 		r.Cases++
 		r.Steps += len(slices.DeleteFunc(slices.Clone(l.Steps), func(s *ledger.Step) bool { return s.Number == 0 || s.Skipped }))
-		r.Coverage.Add(h)
+		r.Coverage.Add(l.History)
 		for i := range r.Properties {
 			r.Properties[i].Exercised += j.Exercised[r.Properties[i].ID]
 		}
@@ -50,6 +51,41 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 	r.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	r.Decide()
 	return r, nil
+}
+
+type judgedFile struct {
+	properties.Judgement
+	name   string
+	ledger *ledger.Ledger
+	err    error
+}
+
+// judged yields files in order. It works on one for each core, so that memory does not grow with their number.
+func judged(paths []string, catalogue []properties.Property) iter.Seq[judgedFile] {
+	return func(yield func(judgedFile) bool) {
+		var judges sync.WaitGroup
+		defer judges.Wait()
+		files, started := make([]chan judgedFile, len(paths)), 0
+		for i := range paths {
+			for ; started < min(i+1+runtime.GOMAXPROCS(0), len(paths)); started++ {
+				name, done := paths[started], make(chan judgedFile, 1)
+				files[started] = done
+				judges.Go(func() { done <- judgeFile(name, catalogue) })
+			}
+			if !yield(<-files[i]) {
+				return
+			}
+		}
+	}
+}
+
+func judgeFile(name string, catalogue []properties.Property) judgedFile {
+	h, err := history.Load(name)
+	if err != nil {
+		return judgedFile{err: err}
+	}
+	l := ledger.Of(h)
+	return judgedFile{Judgement: properties.Judge(l, catalogue), name: name, ledger: l}
 }
 
 func addJudged(r *report.Report, out, name string, l *ledger.Ledger, v properties.Violation, defects known.List) error {

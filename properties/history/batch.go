@@ -1,0 +1,74 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// batchSize is how much text is worth a goroutine.
+const batchSize = 64 << 10
+
+// A batch is some lines of a file, which are decoded while the next are read.
+type batch struct {
+	opening bool // it begins the file
+	lines   []line
+
+	records History
+	err     error // it begins with the number of a line
+}
+
+type line struct {
+	number int
+	text   []byte
+}
+
+// fill takes lines that are not blank, counts all that it reads, and reports whether more may follow.
+func (b *batch) fill(lines *bufio.Scanner, number *int) bool {
+	for size := 0; size < batchSize; *number++ {
+		if !lines.Scan() {
+			return false
+		}
+		if text := bytes.TrimSpace(lines.Bytes()); len(text) > 0 {
+			b.lines, size = append(b.lines, line{*number, bytes.Clone(text)}), size+len(text)
+		}
+	}
+	return true
+}
+
+func (b *batch) decode() error {
+	b.records = make(History, len(b.lines))
+	for i, l := range b.lines {
+		if err := decodeLine(l.text, &b.records[i], b.opening && i == 0); err != nil {
+			b.err = fmt.Errorf("%d: %w", l.number, err)
+			break
+		}
+	}
+	b.lines = nil
+	return b.err
+}
+
+func decodeLine(text []byte, r *Record, first bool) error {
+	if first {
+		if err := checkFormat(text); err != nil {
+			return err
+		}
+	}
+	if err := decodeRecord(text, r); err != nil || first || r.Start == nil {
+		return err
+	}
+	return errors.New("a second start record; a file holds one history")
+}
+
+func checkFormat(text []byte) error {
+	var header struct{ Start *struct{ Format int } }
+	switch err := json.Unmarshal(text, &header); {
+	case err != nil || header.Start == nil || header.Start.Format < 1:
+		return errors.New("not a history: it must begin with a start record that has a format number")
+	case header.Start.Format > Format:
+		return fmt.Errorf("format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck", header.Start.Format, Format)
+	}
+	return nil
+}
