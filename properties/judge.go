@@ -25,6 +25,9 @@ type Judgement struct {
 // at the first violation that is not benign. Pass the whole [Catalogue] even
 // to learn of one property: the others tell it where to stop.
 func Judge(l *ledger.Ledger, properties []Property) Judgement {
+	if l.Void {
+		return Judgement{Inconclusive: l.Problem}
+	}
 	trusted := trustedRecords(l)
 	checkers := make([]Checker, len(properties))
 	var found []Violation

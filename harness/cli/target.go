@@ -38,7 +38,7 @@ func (t *targetFlags) registerOptions(flags *pflag.FlagSet) {
 	flags.StringVar(&t.options.ZooKeeper, "zookeeper", "", "docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
 	flags.StringVar(&t.options.Upgrade, "upgrade-to", "", "local:PREFIX of a newer build, for cases that upgrade a running cluster")
 	flags.Float64Var(&t.options.TimeScale, "time-scale", 1, "stretch deadlines and pings, for a slow or emulated machine")
-	flags.IntVar(&t.parallel, "parallel", runner.DefaultParallel(), "how many cases to play at once")
+	flags.IntVar(&t.parallel, "parallel", 0, "how many cases to play at once (default twice the cores, or fewer if memory is short)")
 }
 
 // resolve checks the flags, and settles which target they mean.
@@ -47,7 +47,7 @@ func (t *targetFlags) resolve() error {
 	switch t.spec = cmp.Or(t.spec, os.Getenv("MESOSCHECK_TARGET")); {
 	case !(t.options.TimeScale >= 1 && t.options.TimeScale <= most):
 		return usageError(fmt.Errorf("--time-scale must be from 1 to %d", most))
-	case t.parallel < 1 || t.parallel > most:
+	case t.parallel < 0 || t.parallel > most:
 		return usageError(fmt.Errorf("--parallel must be from 1 to %d", most))
 	case t.spec == "" && inCI():
 		return usageError(errors.New("in CI the target must be named, so that no one takes the simulator for Mesos: give --target docker:IMAGE, local:PREFIX or sim"))

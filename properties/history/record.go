@@ -101,6 +101,8 @@ type Settle struct {
 // End closes a history.
 type End struct {
 	Problem string `json:"problem,omitempty"` // why the case could not be played to its end
+	// Void is set if the problem may lie behind anything in the history, so that none of it can be judged.
+	Void bool `json:"void,omitempty"`
 }
 
 // HTTP is the envelope of a call and of its reply.

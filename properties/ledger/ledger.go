@@ -50,6 +50,7 @@ type Ledger struct {
 	Problem   string
 	ProblemAt int
 	Ended     bool
+	Void      bool // the problem spoils all of the history
 	// FirstFault is the first record that disturbed a daemon, or 0.
 	FirstFault int
 
@@ -116,7 +117,9 @@ func (l *Ledger) Apply(r history.Record) {
 	case r.Exit != nil:
 		l.exited(r.Who, *r.Exit)
 	case r.End != nil:
-		l.Ended = true
+		if l.Ended, l.Void = true, r.End.Void && r.End.Problem != ""; l.Void {
+			l.Problem = "" // whatever it was, this is its cause
+		}
 		l.stop(r.End.Problem)
 	case l.Problem == "":
 		l.follow(&r)

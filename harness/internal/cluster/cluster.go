@@ -40,6 +40,7 @@ type Info struct {
 	Simulator bool              `json:"simulator,omitempty"` // also for the look-alike programs
 	Emulated  string            `json:"emulated,omitempty"`  // the platform, if it is not the engine's own
 	Digests   map[string]string `json:"digests,omitempty"`   // image ids, or SHA-256 of the daemons
+	Memory    uint64            `json:"-"`                   // in bytes, for all its clusters; zero if it is not known
 }
 
 // A Target is a build of Mesos that clusters can be started from.
@@ -92,6 +93,8 @@ type Cluster interface {
 	// since. It is cheap. It fails if the state of the daemons cannot be known,
 	// as when the Docker engine has gone.
 	Exits() ([]Exit, error)
+	// Starved says why no daemon can be blamed for what it did, such as a full disk, or returns nil.
+	Starved() error
 	// Logs returns the end of each daemon's log, by daemon.
 	Logs(context.Context) map[string][]byte
 	// Close removes the cluster. It may be called more than once.

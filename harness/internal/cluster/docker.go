@@ -161,7 +161,7 @@ func (r *dockerRuntime) describe(info *Info) error {
 			info.Emulated = image.Platform()
 		}
 	}
-	info.Digests = digests
+	info.Digests, info.Memory = digests, r.engine.Memory()
 	return nil
 }
 

@@ -143,3 +143,10 @@ func TestDaemonsInheritNoSettings(t *testing.T) {
 		t.Errorf("the master's environment is:\n%s", log)
 	}
 }
+
+func TestAFullDiskStarvesTheCluster(t *testing.T) {
+	must(t, start(t, open(t, wrappedMaster(t, "echo 'Failed to write: Permission denied'"), Options{}), cases.Uniform(0)).Starved())
+	c := start(t, open(t, wrappedMaster(t, "echo 'Failed to write: No space left on device'"), Options{}), cases.Uniform(0))
+	must(t, poll(t.Context(), func() (bool, error) { return c.master().host.log().offset() > 0, nil }))
+	wantError(t, c.Starved(), "master logged", "No space left on device")
+}

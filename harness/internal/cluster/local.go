@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 const localShell = "/bin/sh"
@@ -29,6 +31,7 @@ func openLocal(ctx context.Context, prefix string, options Options) (runtime, er
 
 // describe also covers libmesos, which in a shared build holds nearly all of the code.
 func (r *localRuntime) describe(info *Info) error {
+	info.Memory, _ = memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	files := map[string]string{}
 	for p, file := range r.programs {
 		files[string(p)] = file

@@ -16,17 +16,33 @@ type logTail struct {
 	mu      sync.Mutex
 	data    []byte
 	written int64
+	lack    string // the first of lacks that was written
 }
+
+// lacks are what the system tells a program when the machine has run out of something.
+var lacks = []string{"No space left on device", "Disk quota exceeded", "Cannot allocate memory"}
 
 func (l *logTail) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.written += int64(len(p))
 	l.data = append(l.data, p...)
+	for _, lack := range lacks {
+		if l.lack == "" && bytes.Contains(p, []byte(lack)) {
+			l.lack = lack
+		}
+	}
 	if len(l.data) > 2*logLimit {
 		l.data = append(l.data[:0], l.data[len(l.data)-logLimit:]...)
 	}
 	return len(p), nil
+}
+
+// lacking returns what the machine has run out of, according to all that was ever written, or nothing.
+func (l *logTail) lacking() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lack
 }
 
 // offset is the number of bytes ever written.

@@ -148,6 +148,15 @@ func (c *cluster) Exits() ([]Exit, error) {
 	return exits, nil
 }
 
+func (c *cluster) Starved() error {
+	for _, d := range c.daemons {
+		if lack := d.host.log().lacking(); lack != "" {
+			return fmt.Errorf("the machine is short of disk or memory: %s logged %q (its files are in %s)", d.name, lack, d.host.site().home)
+		}
+	}
+	return nil
+}
+
 func (c *cluster) Logs(context.Context) map[string][]byte {
 	logs := map[string][]byte{}
 	for _, d := range c.daemons {

@@ -99,7 +99,11 @@ func (p *play) finish() Result {
 	if p.ctx.Err() != nil {
 		p.problem = "the run was interrupted"
 	}
-	p.record(history.Record{End: &history.End{Problem: p.problem}})
+	end := history.End{Problem: p.problem}
+	if err := p.cluster.Starved(); err != nil {
+		end, p.result.Reusable = history.End{Problem: err.Error(), Void: true}, false
+	}
+	p.record(history.Record{End: &end})
 	p.result.Ledger = p.Ledger
 	return p.result
 }

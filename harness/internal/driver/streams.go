@@ -16,8 +16,11 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
-// maxRecords stops a case on a cluster that floods its streams, while its history can still be read back.
-const maxRecords = history.MaxRecords / 4
+// These stop a case on a cluster that floods its streams, while its history can still be read back.
+const (
+	maxRecords = history.MaxRecords / 4
+	maxBytes   = history.MaxSize / 8
+)
 
 // A stream is one open subscription: of a scheduler, an executor or the operator.
 type stream struct {
@@ -31,22 +34,22 @@ type stream struct {
 
 // An inbox holds what the readers have received, in order, until the play records it.
 type inbox struct {
-	mutex   sync.Mutex
-	records []history.Record
-	ready   chan struct{}
+	mutex        sync.Mutex
+	records      []history.Record
+	ready        chan struct{}
+	count, bytes atomic.Int64 // of all that has arrived
 }
 
-func (in *inbox) put(r history.Record) (accepted bool) {
+func (in *inbox) flooded() bool { return in.count.Load() > maxRecords || in.bytes.Load() > maxBytes }
+
+func (in *inbox) put(r history.Record) {
 	in.mutex.Lock()
-	if accepted = len(in.records) < maxRecords; accepted {
-		in.records = append(in.records, r)
-	}
+	in.records = append(in.records, r)
 	in.mutex.Unlock()
 	select {
 	case in.ready <- struct{}{}:
 	default:
 	}
-	return accepted
 }
 
 func (in *inbox) takeAll() []history.Record {
@@ -109,7 +112,8 @@ func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Enco
 		if errors.Is(err, wire.ErrFraming) {
 			end.Closed.Garbled = err.Error()
 		}
-		if err != nil {
+		in.count.Add(1)
+		if in.bytes.Add(int64(len(data))); err != nil || in.flooded() {
 			return end
 		}
 		r := blank
@@ -130,15 +134,21 @@ func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Enco
 		if err != nil && !strings.Contains(err.Error(), "unrecognized enum") {
 			end.Closed.Garbled = err.Error()
 		}
-		if err != nil || !in.put(r) {
+		if err != nil {
 			return end
 		}
+		in.put(r)
 	}
 }
 
 // receive records what has arrived.
 func (p *play) receive() {
-	for _, r := range p.inbox.takeAll() {
+	arrived := p.inbox.takeAll()
+	if p.inbox.flooded() {
+		p.fail("the cluster sent more than %d events, or %d MiB of them, in one case", maxRecords, maxBytes>>20)
+		return
+	}
+	for _, r := range arrived {
 		s := p.streams[r.Stream]
 		if id := r.Event.GetUpdate().GetStatus().TaskID.Value; strings.HasPrefix(id, barrierPrefix) {
 			s.flushed = id
@@ -152,9 +162,6 @@ func (p *play) receive() {
 		if s.executor != nil && r.ExecutorEvent != nil {
 			s.executor.events = append(s.executor.events, r.ExecutorEvent)
 		}
-	}
-	if len(p.History) > maxRecords {
-		p.fail("the cluster sent more than %d records in one case", maxRecords)
 	}
 }
 

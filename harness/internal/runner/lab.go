@@ -33,18 +33,16 @@ type LabOptions struct {
 	Extra     []properties.Property // judged after the catalogue
 }
 
-// DefaultParallel keeps the cores busy while some cases wait for agents.
-func DefaultParallel() int { return min(2*runtime.GOMAXPROCS(0), 16) }
-
 // NewLab returns a lab that starts clusters as it needs them. The caller must close it, and then the target.
 func NewLab(target cluster.Target, o LabOptions) *Lab {
-	parallel := cmp.Or(o.Parallel, DefaultParallel())
+	room := roomFor(runtime.GOMAXPROCS(0), target.Info().Memory)
+	parallel := cmp.Or(o.Parallel, room.parallel)
 	if target.Info().Borrowed() {
 		parallel = 1
 	}
 	return &Lab{
 		Target: target, Properties: slices.Concat(properties.Catalogue(), o.Extra), Parallel: parallel,
-		pool:  newPool(target, driver.TimingFor(target.Info().Kind == "sim", cmp.Or(o.TimeScale, 1)), parallel+slowLanes),
+		pool:  newPool(target, driver.TimingFor(target.Info().Kind == "sim", cmp.Or(o.TimeScale, 1)), parallel+slowLanes, room.idle),
 		slots: make(chan struct{}, parallel),
 	}
 }

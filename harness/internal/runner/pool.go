@@ -12,9 +12,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/driver"
 )
 
-// maxIdle bounds the warm clusters that are kept, whatever their shapes.
-const maxIdle = 12
-
 // A pool keeps clusters warm. It starts another of a shape only when a case
 // has waited about as long for one as starting one takes.
 type pool struct {
@@ -22,6 +19,7 @@ type pool struct {
 	timing   driver.Timing
 	borrower *borrower // replaces all the rest for a running cluster
 	perShape int
+	maxIdle  int
 	starting chan struct{} // bounds the starts that run at once
 
 	mutex     sync.Mutex
@@ -39,9 +37,9 @@ type lease struct {
 	key string
 }
 
-func newPool(target cluster.Target, timing driver.Timing, perShape int) *pool {
+func newPool(target cluster.Target, timing driver.Timing, perShape, maxIdle int) *pool {
 	return &pool{
-		target: target, timing: timing, borrower: newBorrower(target, timing), perShape: perShape, starting: make(chan struct{}, 2),
+		target: target, timing: timing, borrower: newBorrower(target, timing), perShape: perShape, maxIdle: maxIdle, starting: make(chan struct{}, 2),
 		counts: map[string]int{}, changed: make(chan struct{}), startTime: time.Second,
 	}
 }
@@ -120,7 +118,7 @@ func (p *pool) giveBack(l lease, reusable bool) {
 	} else {
 		p.discard(l)
 	}
-	if len(p.idle) > maxIdle {
+	if len(p.idle) > p.maxIdle {
 		p.discard(p.idle[0])
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}

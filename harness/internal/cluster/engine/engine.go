@@ -63,6 +63,15 @@ func Connect(ctx context.Context) (*Engine, error) {
 	return e, nil
 }
 
+// Memory is how many bytes the engine's machine has, which under Docker Desktop is not this one. It is zero if the engine does not say.
+func (e *Engine) Memory() uint64 {
+	info, err := e.client.Info()
+	if err != nil {
+		return 0
+	}
+	return uint64(max(info.MemTotal, 0))
+}
+
 // Client is for looking at the engine directly, as tests do.
 func (e *Engine) Client() *docker.Client { return e.client }
 

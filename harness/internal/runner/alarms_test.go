@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/cases"
+)
+
+// The tests in this file make a correct cluster do what once raised a false alarm.
+
+func requirePass(t *testing.T, lab *Lab, c cases.Case) {
+	t.Helper()
+	if o, err := lab.Play(t.Context(), c, PlayOptions{}); err != nil || o.Inconclusive != "" || len(o.Violations) > 0 {
+		t.Fatalf("%v %s %+v", err, o.Inconclusive, o.Violations)
+	}
+}
+
+func TestAnOperatorCallWaitsForTheAllocator(t *testing.T) {
+	var mutex sync.Mutex
+	var calls []string
+	lab := tampered{before: func(_ context.Context, call string) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		calls = append(calls, call)
+		return nil
+	}}.lab(t, "sim", 10)
+	requirePass(t, lab, caseOf(cases.Step{Do: cases.Decline}, cases.Step{Do: cases.Operate, Role: "web", Ops: []cases.Op{{Do: cases.Reserve}}}))
+	for _, call := range slices.Backward(calls[:slices.Index(calls, "RESERVE_RESOURCES")]) {
+		switch call {
+		case "GET_MAINTENANCE_STATUS":
+			return
+		case "REVIVE":
+			t.Fatalf("a run of the allocator could overtake the reservation: %v", calls)
+		}
+	}
+}
+
+func TestAnOfferMayOvertakeTheRescindThatMadeRoomForIt(t *testing.T) {
+	lab := tampered{relay: func(w io.Writer, framework string, event *scheduler.Event) error {
+		if framework == "g" && event.Update != nil { // the end of a flush, during which f's offer times out
+			time.Sleep(60 * time.Millisecond)
+		}
+		if framework == "f" && event.Rescind != nil {
+			time.Sleep(40 * time.Millisecond)
+		}
+		return writeEvent(w, event)
+	}}.lab(t, "sim", 10)
+	c := caseOf(slices.Concat([]cases.Step{{Do: cases.Subscribe, Framework: "g"}}, slices.Repeat([]cases.Step{{Do: cases.Hold}}, 12))...)
+	c.Cluster = cases.Shape{Agents: cases.Uniform(1).Agents, AllocationInterval: time.Millisecond, OfferTimeout: 70 * time.Millisecond}
+	requirePass(t, lab, c)
+}
