@@ -142,6 +142,18 @@ func (g *generator) shareVolume() {
 	}
 }
 
+// destroyShared gets a shared volume into the offers of two frameworks, and then has it destroyed.
+func (g *generator) destroyShared() {
+	g.accept(Step{Ops: []Op{{Do: Launch}, {Do: Reserve, Resources: withDisk}, {Do: Create, Shared: true}}})
+	g.subscribeAs(Step{Roles: []string{oneOf(g, "web", "web", "web/api")}})
+	g.add(Step{Do: Kill})
+	if destroy := (Op{Do: Destroy}); g.chance(25) {
+		g.operate(destroy)
+	} else {
+		g.accept(Step{Ops: []Op{destroy}})
+	}
+}
+
 func (g *generator) feedback() {
 	op := oneOf(g, g.reservation, g.reservation, g.volumeChange)()
 	if op.Feedback = true; op.Do == Reserve {

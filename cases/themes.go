@@ -73,7 +73,10 @@ var themes = []theme{{
 	},
 }, {
 	name: "volumes", topics: []string{"volumes"}, weight: 9, length: 24, shapes: []Shape{standard, standard, mixed},
-	moves: []move{{4, (*gen).create}, {5, (*gen).changeVolume}, {2, (*gen).useVolume}, {4, (*gen).operatorVolume}, {2, (*gen).shareVolume}, {1, (*gen).endTask}},
+	moves: []move{
+		{4, (*gen).create}, {5, (*gen).changeVolume}, {2, (*gen).useVolume}, {4, (*gen).operatorVolume},
+		{2, (*gen).shareVolume}, {1, (*gen).destroyShared}, {1, (*gen).endTask},
+	},
 }, {
 	name: "operations", topics: []string{"operations"}, weight: 5, length: 18, needs: "operation-feedback",
 	moves: []move{{5, (*gen).feedback}, {3, (*gen).reconcileOperations}, {2, (*gen).withholdFeedback}, {1, (*gen).reconnect}},

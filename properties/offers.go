@@ -122,10 +122,23 @@ var offerProperties = []Property{{
 		c.Reoffered(ledger.Unexplained, ledger.Declined, ledger.Rescinded, ledger.Converted, ledger.TaskEnded)
 		for s := range where(c.Settles, func(s *ledger.Settle) bool { return s.Overdraft != nil }) {
 			o := s.Overdraft
-			c.Violation(s.At, "given-twice", "%v: %v has %v more than the agent had left", o.Agent, o.Owner, o.Excess)
+			c.Violation(s.At, overdraftKind(o), "%v: %v has %v more than the agent had left", o.Agent, o.Owner, o.Excess)
 		}
 	},
 }}
+
+// overdraftKind sets apart the offers that were left with a shared volume that someone else destroyed.
+func overdraftKind(o *ledger.Overdraft) string {
+	switch offer, _ := o.Owner.(*ledger.Offer); o.Destroyer {
+	case "":
+		return "given-twice"
+	case ledger.ByOperator:
+		return "volume-destroyed-by-operator"
+	case offer.Role:
+		return "volume-destroyed-in-same-role"
+	}
+	return "volume-destroyed-in-other-role"
+}
 
 // rejected requires that each task of an ACCEPT with flawed offer ids is answered, and does not start.
 func rejected(c *Checker, flaws ...ledger.Flaw) {

@@ -189,7 +189,12 @@ type Overdraft struct {
 	Excess resources.Set
 	// Orphan is a task on the agent whose framework was disconnected, if there is one.
 	Orphan *Task
+	// Destroyer is the role that destroyed a shared volume, or [ByOperator], if the owner is an offer with no other excess.
+	Destroyer string
 }
+
+// ByOperator stands where a role would, for what the operator did. It is no valid role.
+const ByOperator = "the operator"
 
 func (a *Agent) overdraft() *Overdraft {
 	left := a.Total.Stock()
@@ -202,7 +207,11 @@ func (a *Agent) overdraft() *Overdraft {
 			orphan = t
 		}
 		if !left.Contains(h.resources) {
-			return &Overdraft{a, h.owner, h.resources.Beyond(left.Left().Plus(a.Total.Where(shared))), orphan}
+			o := &Overdraft{Agent: a, Owner: h.owner, Excess: h.resources.Beyond(left.Left().Plus(a.Total.Where(shared))), Orphan: orphan}
+			if offer, ok := h.owner.(*Offer); ok && !o.Excess.Any(unshared) {
+				o.Destroyer = offer.destroyer
+			}
+			return o
 		}
 		left.Take(h.resources)
 	}

@@ -143,16 +143,21 @@ func (l *Ledger) convert(a *Accept, op *mesos.Offer_Operation) {
 		if a.left = a.left.Beyond(c.From); !c.resizes { // a resized volume cannot be used in the same ACCEPT
 			a.left = a.left.Plus(c.To)
 		}
-		l.applyConversion(a.agent, c)
+		l.applyConversion(a.agent, c, a.role)
 	}
 	l.oweTotal(c.promise(), a.agent)
 	l.operation(a, op, c.Flaw)
 }
 
-func (l *Ledger) applyConversion(a *Agent, c Conversion) {
+func (l *Ledger) applyConversion(a *Agent, c Conversion, role string) {
 	a.Total = c.Apply(a.Total)
 	if c.From.Any(shared) {
 		l.step().rescind = Rescinded // others may hold offers of a destroyed shared volume
+		for _, o := range a.Held {
+			if o.Resources.Common(c.From).Any(shared) {
+				o.destroyer = role
+			}
+		}
 	}
 	cause := ReservationFreed
 	if c.volumes {
@@ -236,7 +241,7 @@ func (l *Ledger) operatorConversion(x *Exchange) {
 	}
 	if l.rule(x, subject, c.Flaw) {
 		c.Flaw = ""
-		l.applyConversion(a, c)
+		l.applyConversion(a, c, ByOperator)
 		l.oweTotal(c.promise(), a)
 	}
 }

@@ -62,7 +62,8 @@ type Offer struct {
 	// Raced is set if it may have been made before this step's calls, so that these do not bind it.
 	Raced bool
 
-	received time.Duration
+	received  time.Duration
+	destroyer string // of a shared volume in it
 }
 
 func (o *Offer) String() string { return o.Name }
