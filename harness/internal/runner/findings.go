@@ -107,7 +107,7 @@ func (r *run) pursue(ctx context.Context, f *finding) {
 	if r.NoShrink {
 		return
 	}
-	shrunk := r.Shrink(ctx, first.Outcome, first.Violation)
+	shrunk := r.shrinkAlone(ctx, first)
 	r.steerAroundCrash(shrunk.Outcome, shrunk.Violation, f.defect)
 	r.mutex.Lock()
 	f.best, f.ShrunkFrom = shrunk, len(first.Case.Steps)
@@ -120,6 +120,15 @@ func (r *run) pursue(ctx context.Context, f *finding) {
 			r.giveUp("the run stopped at a failure that no replay showed again: " + first.Violation.Detail)
 		}
 	}
+}
+
+// shrinkAlone holds back new cases meanwhile, so that the shrinker has the cores. A case that mostly waits needs none.
+func (r *run) shrinkAlone(ctx context.Context, first Shrunk) Shrunk {
+	if !first.Case.Slow() {
+		r.shrinking.RLock()
+		defer r.shrinking.RUnlock()
+	}
+	return r.Shrink(ctx, first.Outcome, first.Violation)
 }
 
 // steerAroundCrash keeps later cases from the step that crashed a daemon, since each crash costs a cluster.

@@ -26,6 +26,8 @@ type run struct {
 	// stopSearch ends the playing of new cases. Shrinking goes on.
 	stopSearch context.CancelFunc
 
+	shrinking sync.RWMutex // shared by the shrinkers; a new case waits until it is free
+
 	mutex    sync.Mutex
 	report   *report.Report
 	findings []*finding
@@ -113,7 +115,9 @@ func (r *run) playAll(ctx, search context.Context) {
 		}
 	}
 	for c := range r.Source {
+		r.shrinking.Lock()
 		left := r.Duration - time.Since(r.began)
+		r.shrinking.Unlock()
 		if search.Err() != nil || r.Duration > 0 && left <= 0 {
 			return
 		}
