@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster/engine"
 )
-
-var containerPorts = map[program]uint16{masterProgram: 5050, agentProgram: 5051, keeperProgram: 2181}
 
 // imageRoots are searched after an image's PATH.
 var imageRoots = []string{"/", "/opt/mesos", "/usr/local/mesos", "/mesos", "/mesos/build", "/usr/share/zookeeper"}
@@ -23,10 +21,11 @@ var ignoredVariable = regexp.MustCompile(`^(MESOS_|LIBPROCESS_|GLOG_|SSL_)|(?i:_
 
 // A dockerRuntime runs each daemon in a container of its own.
 type dockerRuntime struct {
-	engine  *engine.Engine
-	session *engine.Session
-	network *engine.Network
-	images  map[program]*mesosImage
+	engine   *engine.Engine
+	session  *engine.Session
+	network  *engine.Network
+	images   map[program]*mesosImage
+	patience time.Duration // of a container's watchdog
 }
 
 // A mesosImage is an image and where Mesos is in it.
@@ -52,7 +51,7 @@ func openDocker(ctx context.Context, argument string, options Options) (runtime,
 		return nil, err
 	}
 	_, _ = e.Clean(ctx) // What an earlier run left is no reason to fail this one.
-	r := &dockerRuntime{engine: e, session: e.NewSession(), images: map[program]*mesosImage{}}
+	r := &dockerRuntime{engine: e, session: e.NewSession(), images: map[program]*mesosImage{}, patience: options.stretch(abandonedAfter)}
 	if err := r.prepare(ctx, names, options); err != nil {
 		return nil, errors.Join(err, r.close())
 	}
@@ -85,7 +84,7 @@ func (r *dockerRuntime) openImage(ctx context.Context, name string, wanted []pro
 	ctx, cancel := withTimeout(ctx, options.stretch(startTimeout))
 	defer cancel()
 	image := &mesosImage{Image: found}
-	if _, image.probe, err = r.startShell(ctx, image.spec()); err != nil {
+	if _, image.probe, err = r.startShell(ctx, image, engine.Spec{}); err != nil {
 		switch {
 		case ctx.Err() != nil:
 			return nil, err
@@ -127,29 +126,14 @@ func (i *mesosImage) findLayout(ctx context.Context, wanted []program) (layout, 
 	return l, nil
 }
 
-func (i *mesosImage) spec() engine.Spec {
-	spec := engine.Spec{Image: i.Image}
+func (i *mesosImage) ignoredVariables() []string {
+	var names []string
 	for _, entry := range i.Env {
 		if name, _, _ := strings.Cut(entry, "="); ignoredVariable.MatchString(name) {
-			spec.Unset = append(spec.Unset, name)
+			names = append(names, name)
 		}
 	}
-	return spec
-}
-
-// startShell returns once the container's shell answers. In a container,
-// signalling every process reaches all but that shell and process 1.
-func (r *dockerRuntime) startShell(ctx context.Context, spec engine.Spec) (*engine.Container, *shell, error) {
-	container, err := r.session.Start(ctx, spec)
-	if err != nil {
-		return nil, nil, err
-	}
-	sh := newShell(container.Input, container.Output)
-	if _, err := sh.run(ctx, "sweep() { kill -9 -1 2>/dev/null || :; }"); err != nil {
-		err = fmt.Errorf("/bin/sh in %s does not answer: %w%s", spec.Image.Name, err, quoteLog(string(sh.output.since(0))))
-		return nil, nil, errors.Join(err, container.Remove())
-	}
-	return container, sh, nil
+	return names
 }
 
 func (r *dockerRuntime) describe(info *Info) error {
@@ -176,34 +160,3 @@ func (r *dockerRuntime) close() error {
 	defer r.engine.Close()
 	return r.session.Close()
 }
-
-type containerHost struct {
-	shellHost
-	container *engine.Container
-}
-
-func (r *dockerRuntime) newHost(ctx context.Context, p program) (host, error) {
-	spec := r.images[p].spec()
-	spec.Network, spec.Port = r.network, containerPorts[p]
-	container, sh, err := r.startShell(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	at := site{
-		listen:    netip.IPv4Unspecified(), // both networks of the container, and no other
-		address:   netip.AddrPortFrom(container.Address, spec.Port),
-		published: container.Published,
-		home:      engine.ScratchDir,
-	}
-	return &containerHost{shellHost{shell: sh, at: at, daemon: r.images[p].command(p)}, container}, nil
-}
-
-func (r *dockerRuntime) setPartitioned(ctx context.Context, h host, partitioned bool) error {
-	container := h.(*containerHost).container
-	if partitioned {
-		return container.Disconnect(ctx)
-	}
-	return container.Connect(ctx)
-}
-
-func (h *containerHost) close() error { return h.container.Remove() }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ory/dockertest/v3/docker"
 
@@ -109,7 +110,9 @@ func TestALostShellIsNoFindingAndLeaksNothing(t *testing.T) {
 
 func TestContainersAreConfinedAndMayVanish(t *testing.T) {
 	t.Parallel()
-	c := start(t, open(t, "docker:"+lookAlikeImage(t), Options{}), cases.Uniform(1))
+	opened := open(t, "docker:"+lookAlikeImage(t), Options{})
+	c := start(t, opened, durable(1))
+	start(t, opened, cases.Uniform(0))
 	client, published := needDocker(t).Client(), 0
 	for _, listed := range footprintOf(c).containers(t) {
 		container, err := client.InspectContainer(listed.ID)
@@ -127,8 +130,8 @@ func TestContainersAreConfinedAndMayVanish(t *testing.T) {
 			}
 		}
 	}
-	if published != 2 {
-		t.Errorf("%d ports are published, want 2", published)
+	if published != 3 {
+		t.Errorf("%d ports are published, want 3", published)
 	}
 	wantError(t, awaitExitsError(t, c), agent0)
 }
@@ -149,4 +152,14 @@ func TestAFullDiskStarvesTheCluster(t *testing.T) {
 	c := start(t, open(t, wrappedMaster(t, "echo 'Failed to write: No space left on device'"), Options{}), cases.Uniform(0))
 	must(t, poll(t.Context(), func() (bool, error) { return c.master().host.log().offset() > 0, nil }))
 	wantError(t, c.Starved(), "master logged", "No space left on device")
+}
+
+func TestAContainerEndsWhenItHearsNothingOfTheHarness(t *testing.T) {
+	t.Parallel()
+	opened := open(t, "docker:"+lookAlikeImage(t), Options{})
+	opened.(*target).runtime.(*dockerRuntime).patience = 4 * time.Second
+	c := start(t, opened, cases.Uniform(1))
+	inject(t, c, agent0, Wipe, Start)                               // which ends the first watchdog
+	_, err := shellOf(c.find(agent0)).run(t.Context(), "sleep 600") // a busy shell reads no signs of life
+	wantError(t, err, "gone")
 }

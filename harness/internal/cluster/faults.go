@@ -57,7 +57,7 @@ func (c *cluster) inject(ctx context.Context, d *daemon, fault Fault) error {
 	case Resume:
 		return d.signal(ctx, syscall.SIGCONT)
 	default:
-		return c.setPartitioned(ctx, d, fault == Partition)
+		return c.setPartitioned(d, fault == Partition)
 	}
 }
 
@@ -84,11 +84,11 @@ func (d *daemon) shutdown(ctx context.Context) error {
 	return d.end(ctx, syscall.SIGCONT, syscall.SIGUSR1)
 }
 
-func (c *cluster) setPartitioned(ctx context.Context, d *daemon, partitioned bool) error {
+func (c *cluster) setPartitioned(d *daemon, partitioned bool) error {
 	if d.partitioned == partitioned {
 		return nil
 	}
-	if err := c.target.runtime.(partitioner).setPartitioned(ctx, d.host, partitioned); err != nil {
+	if err := c.target.runtime.(partitioner).setPartitioned(d.host, partitioned); err != nil {
 		return err
 	}
 	d.partitioned = partitioned

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster/engine"
 )
@@ -30,7 +32,11 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(scratch)
 	defer removeSharedImage()
-	m.Run()
+	if m.Run() == 0 {
+		if err := goleak.Find(); err != nil {
+			panic(err)
+		}
+	}
 }
 
 func must(t *testing.T, err error) {

@@ -43,18 +43,27 @@ func (c *cluster) master() *daemon   { return c.daemons[0] }
 func (c *cluster) agents() []*daemon { return c.daemons[1 : 1+len(c.shape.Agents)] }
 
 func (c *cluster) start(ctx context.Context) error {
+	if err := c.makeHosts(ctx); err != nil {
+		return fmt.Errorf("prepare a cluster: %w", err)
+	}
 	err := forEach(c.daemons, func(d *daemon) error {
-		h, err := c.target.runtime.newHost(ctx, d.program)
-		if err != nil {
-			return fmt.Errorf("prepare %s: %w", d.name, err)
-		}
-		d.host, d.client = h, wire.NewClient(h.site().url(), c.target.authenticating(c.transport))
+		d.client = wire.NewClient(d.host.site().url(), c.target.authenticating(c.transport))
 		return c.target.giveCredentials(ctx, d)
 	})
 	if err != nil {
 		return err
 	}
 	return c.startDaemons(ctx)
+}
+
+func (c *cluster) makeHosts(ctx context.Context) error {
+	if r, ok := c.target.runtime.(cohoster); ok && !c.shape.Durable {
+		return r.hostTogether(ctx, c.daemons)
+	}
+	return forEach(c.daemons, func(d *daemon) (err error) {
+		d.host, err = c.target.runtime.newHost(ctx, d.program)
+		return err
+	})
 }
 
 // startDaemons brings the master up before the agents, so that none of them backs off.

@@ -49,7 +49,13 @@ type host interface {
 
 // A partitioner is a runtime that can cut one of its hosts off from the others.
 type partitioner interface {
-	setPartitioned(ctx context.Context, h host, partitioned bool) error
+	setPartitioned(h host, partitioned bool) error
+}
+
+// A cohoster is a runtime with a quicker way to make hosts that need never be cut off from each other.
+type cohoster interface {
+	// hostTogether gives each daemon its host. If it fails, some may have one.
+	hostTogether(context.Context, []*daemon) error
 }
 
 // A process is one run of a daemon.

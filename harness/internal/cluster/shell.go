@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // A shell is a POSIX sh, local or in a container, that reads commands from us
@@ -103,6 +104,18 @@ func (s *shell) run(ctx context.Context, script string) (string, error) {
 		err = fmt.Errorf("exit status %d%s", status, quoteLog(output))
 	}
 	return output, err
+}
+
+// repeat sends a script that prints nothing, again and again, until the shell is gone.
+func (s *shell) repeat(script string, every time.Duration) {
+	for ticks := time.Tick(every); ; {
+		select {
+		case <-ticks:
+			_, _ = io.WriteString(s.input, script+"\n") // if this fails, the shell is going
+		case <-s.gone:
+			return
+		}
+	}
 }
 
 // launch runs a command in the background.

@@ -51,7 +51,7 @@ func (r simRuntime) flags(program) flagSet {
 	return flagSet{"sim_fault": r.fault}
 }
 
-func (simRuntime) setPartitioned(_ context.Context, h host, partitioned bool) error {
+func (simRuntime) setPartitioned(h host, partitioned bool) error {
 	last := h.(*simHost).last
 	if last == nil {
 		return errors.New("it has not been started")

@@ -16,19 +16,22 @@ const ScratchDir = "/mesoscheck"
 
 // A Spec says what container to start.
 type Spec struct {
-	Image   Image
-	Unset   []string // variables of the image to leave out
-	Network *Network // nil for no network at all
-	Port    uint16   // published on 127.0.0.1, if there is a network
+	Image Image
+	Unset []string // variables of the image to leave out
+	// With neither Network nor Beside, it has no network at all.
+	Network *Network
+	Ports   []uint16   // published on 127.0.0.1
+	Linked  bool       // it joins the inner network too
+	Beside  *Container // it shares this one's addresses and published ports, which is much quicker to set up
 }
 
 // A Container runs a shell that reads Input. It has no capabilities. When Input
 // ends, as it does if this process dies, the container ends and removes itself.
 type Container struct {
 	Input     io.Writer
-	Output    io.Reader      // must be read until it ends
-	Address   netip.Addr     // where other containers reach it
-	Published netip.AddrPort // where this machine reaches its port
+	Output    io.Reader                 // must be read until it ends
+	Address   netip.Addr                // where other linked containers reach it
+	Published map[uint16]netip.AddrPort // where this machine reaches its ports
 
 	engine  *Engine
 	id      string
@@ -54,7 +57,7 @@ func (s *Session) Start(ctx context.Context, spec Spec) (*Container, error) {
 	return c, nil
 }
 
-func (spec Spec) port() docker.Port { return docker.Port(strconv.Itoa(int(spec.Port)) + "/tcp") }
+func tcp(port uint16) docker.Port { return docker.Port(strconv.Itoa(int(port)) + "/tcp") }
 
 func (s *Session) containerOptions(ctx context.Context, spec Spec) docker.CreateContainerOptions {
 	config := &docker.Config{
@@ -76,10 +79,13 @@ func (s *Session) containerOptions(ctx context.Context, spec Spec) docker.Create
 		Tmpfs:       map[string]string{ScratchDir: "rw,exec,mode=1777"},
 		LogConfig:   docker.LogConfig{Type: "none"},
 	}
-	if spec.Network != nil {
-		config.ExposedPorts = map[docker.Port]struct{}{spec.port(): {}}
-		host.NetworkMode = spec.Network.outer
-		host.PortBindings = map[docker.Port][]docker.PortBinding{spec.port(): {{HostIP: "127.0.0.1"}}}
+	if spec.Beside != nil {
+		host.NetworkMode = "container:" + spec.Beside.id
+	} else if spec.Network != nil {
+		host.NetworkMode, host.PortBindings, config.ExposedPorts = spec.Network.outer, map[docker.Port][]docker.PortBinding{}, map[docker.Port]struct{}{}
+		for _, port := range spec.Ports {
+			config.ExposedPorts[tcp(port)], host.PortBindings[tcp(port)] = struct{}{}, []docker.PortBinding{{HostIP: "127.0.0.1"}}
+		}
 	}
 	name := s.Prefix() + strconv.FormatInt(s.serial.Add(1), 10)
 	return docker.CreateContainerOptions{Name: name, Config: config, HostConfig: host, Context: ctx}
@@ -87,30 +93,44 @@ func (s *Session) containerOptions(ctx context.Context, spec Spec) docker.Create
 
 // start attaches first, so that the container never runs without its tie to this process.
 func (c *Container) start(ctx context.Context, spec Spec) (err error) {
-	if c.network != nil {
+	if spec.Linked {
+		if err := c.network.needInner(); err != nil {
+			return err
+		}
 		if c.Address, err = c.network.take(); err != nil {
 			return err
 		}
-		if err := c.Connect(ctx); err != nil {
+		if err := c.join(ctx); err != nil { // only a note, until it starts
 			return err
 		}
 	}
 	if err := c.attach(ctx); err != nil {
 		return err
 	}
-	if err := c.engine.client.StartContainerWithContext(c.id, nil, ctx); err != nil || c.network == nil {
-		return err
-	}
+	return c.network.change(func(ctx context.Context) error {
+		if err := c.engine.client.StartContainerWithContext(c.id, nil, ctx); err != nil || c.network == nil {
+			return err
+		}
+		return c.findPorts(ctx, spec.Ports)
+	})
+}
+
+func (c *Container) findPorts(ctx context.Context, ports []uint16) error {
 	state, err := c.engine.client.InspectContainerWithContext(c.id, ctx)
 	if err != nil {
 		return err
 	}
-	bindings := state.NetworkSettings.Ports[spec.port()]
-	if len(bindings) == 0 {
-		return fmt.Errorf("the engine did not publish port %s", spec.port())
+	c.Published = map[uint16]netip.AddrPort{}
+	for _, port := range ports {
+		bindings := state.NetworkSettings.Ports[tcp(port)]
+		if len(bindings) == 0 {
+			return fmt.Errorf("the engine did not publish port %d", port)
+		}
+		if c.Published[port], err = netip.ParseAddrPort("127.0.0.1:" + bindings[0].HostPort); err != nil {
+			return err
+		}
 	}
-	c.Published, err = netip.ParseAddrPort("127.0.0.1:" + bindings[0].HostPort)
-	return err
+	return nil
 }
 
 func (c *Container) attach(ctx context.Context) error {
@@ -139,13 +159,17 @@ func (c *Container) attach(ctx context.Context) error {
 	}
 }
 
-// Disconnect cuts the container off from the others. Its published port keeps working.
-func (c *Container) Disconnect(ctx context.Context) error {
-	return c.engine.client.DisconnectNetwork(c.network.inner, docker.NetworkConnectionOptions{Container: c.id, Context: ctx})
+// Disconnect cuts a linked container off from the others. Its published ports keep working.
+func (c *Container) Disconnect() error {
+	return c.network.change(func(ctx context.Context) error {
+		return c.engine.client.DisconnectNetwork(c.network.inner, docker.NetworkConnectionOptions{Container: c.id, Context: ctx})
+	})
 }
 
 // Connect undoes Disconnect. The container has the same address as before.
-func (c *Container) Connect(ctx context.Context) error {
+func (c *Container) Connect() error { return c.network.change(c.join) }
+
+func (c *Container) join(ctx context.Context) error {
 	return c.engine.client.ConnectNetwork(c.network.inner, docker.NetworkConnectionOptions{
 		Container:      c.id,
 		EndpointConfig: &docker.EndpointConfig{IPAMConfig: &docker.EndpointIPAMConfig{IPv4Address: c.Address.String()}},
@@ -155,14 +179,10 @@ func (c *Container) Connect(ctx context.Context) error {
 
 // Remove returns once the container is gone.
 func (c *Container) Remove() error {
-	ctx, cancel := uninterrupted(context.Background())
-	defer cancel()
 	defer c.detach()
-	if err := c.engine.removeContainer(ctx, c.id); err != nil {
-		return err
-	}
-	if c.network != nil {
+	err := c.network.change(func(ctx context.Context) error { return c.engine.removeContainer(ctx, c.id) })
+	if err == nil && c.Address.IsValid() {
 		c.network.release(c.Address)
 	}
-	return nil
+	return err
 }

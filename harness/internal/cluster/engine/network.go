@@ -13,12 +13,16 @@ import (
 	"github.com/ory/dockertest/v3/docker"
 )
 
-// A Network is a pair of Docker networks. Containers talk to each other only on
-// the inner one, and publish ports on the outer one. Taking a container off the
-// inner network therefore isolates it, needs no privilege, and leaves its
-// published port working.
+// A Network is a pair of Docker networks. Containers publish ports on the outer
+// one, and cannot reach each other there. Linked ones talk on the inner one. Taking
+// a container off that isolates it, needs no privilege, and leaves its ports working.
 type Network struct {
 	outer, inner string
+	needInner    func() error // makes the inner network, the first time
+
+	// changing is held while a container joins or leaves. Before version 28.1, Docker miscounts
+	// those that do so at once, and then refuses to remove the network until it is restarted.
+	changing sync.Mutex
 
 	mu     sync.Mutex
 	subnet netip.Prefix
@@ -34,15 +38,35 @@ func (s *Session) NewNetwork(ctx context.Context) (*Network, error) {
 	outer := s.networkOptions(ctx, "outer")
 	outer.Options = map[string]any{"com.docker.network.bridge.enable_icc": "false"}
 	created, err := s.engine.client.CreateNetwork(outer)
-	if err == nil {
-		n.outer = created.ID
-		err = backoff.Retry(func() error { return s.createInner(ctx, n) },
-			backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithInitialInterval(50*time.Millisecond)), 10))
-	}
 	if err != nil {
-		return nil, fmt.Errorf("make a Docker network (if Docker has run out of subnets, see docker network prune): %w", err)
+		return nil, explainNetwork(err)
 	}
+	n.outer = created.ID
+	n.needInner = sync.OnceValue(func() error {
+		ctx, cancel := uninterrupted(ctx)
+		defer cancel()
+		return explainNetwork(backoff.Retry(func() error { return s.createInner(ctx, n) },
+			backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithInitialInterval(50*time.Millisecond)), 10)))
+	})
 	return n, nil
+}
+
+func explainNetwork(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("make a Docker network (if Docker has run out of subnets, see docker network prune): %w", err)
+}
+
+// change makes a request that adds a container to the network or takes one off. Its time runs from its turn. The network may be nil.
+func (n *Network) change(request func(context.Context) error) error {
+	if n != nil {
+		n.changing.Lock()
+		defer n.changing.Unlock()
+	}
+	ctx, cancel := uninterrupted(context.Background())
+	defer cancel()
+	return request(ctx)
 }
 
 func (s *Session) networkOptions(ctx context.Context, name string) docker.CreateNetworkOptions {
