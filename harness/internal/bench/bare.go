@@ -29,36 +29,42 @@ var (
 	floor        = bareHarness{}
 )
 
-func (h bareHarness) play(ctx context.Context, target cluster.Target, length time.Duration) (steps int, took time.Duration, err error) {
-	for began := time.Now(); time.Since(began) < length && err == nil; {
-		var n int
-		var warm time.Duration
-		n, warm, err = h.playOnOneCluster(ctx, target, length)
-		if steps, took = steps+n, warm; h.fresh {
-			took = time.Since(began)
-		}
-	}
-	return steps, took, err
-}
-
-func (h bareHarness) playOnOneCluster(ctx context.Context, target cluster.Target, length time.Duration) (steps int, took time.Duration, err error) {
+func (h bareHarness) shape() cases.Shape {
 	shape := cases.Uniform(agents)
 	shape.AllocationInterval = h.interval
-	c, err := target.Start(ctx, shape)
+	return shape
+}
+
+func (h bareHarness) play(ctx context.Context, target cluster.Target, length time.Duration) (lap, error) {
+	if !h.fresh {
+		return h.playOnOneCluster(ctx, target, length)
+	}
+	steps, end := 0, startLap()
+	for steps == 0 || end(steps).took < length {
+		l, err := h.playOnOneCluster(ctx, target, 0)
+		if steps += l.steps; err != nil {
+			return lap{}, err
+		}
+	}
+	return end(steps), nil
+}
+
+func (h bareHarness) playOnOneCluster(ctx context.Context, target cluster.Target, length time.Duration) (_ lap, err error) {
+	c, err := target.Start(ctx, h.shape())
 	if err != nil {
-		return 0, 0, err
+		return lap{}, err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	ctx, cancel := context.WithTimeout(ctx, length+5*time.Minute)
 	defer cancel()
 	client := wire.NewClient(c.URL(cluster.MasterName), target.NewTransport())
 	witness, err := subscribe(ctx, client, target.Identity())
-	began := time.Now()
-	for err == nil && (steps == 0 || !h.fresh && time.Since(began) < length) {
+	steps, end := 0, startLap()
+	for err == nil && (steps == 0 || end(steps).took < length) {
 		err = h.playCase(ctx, witness, target.Identity())
 		steps += caseLength
 	}
-	return steps, time.Since(began), err
+	return end(steps), err
 }
 
 func (h bareHarness) playCase(ctx context.Context, witness *bareScheduler, identity cluster.Identity) error {

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -15,12 +18,34 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 )
 
+// A bench is one run of the benchmark.
+type bench struct {
+	spec   string
+	target cluster.Target
+	each   time.Duration
+}
+
+// A part writes one table.
+type part struct {
+	name  string
+	write func(bench, context.Context, io.Writer) error
+}
+
+var parts = []part{{"start", bench.starts}, {"rates", bench.rates}, {"scale", bench.scale}}
+
 func main() {
-	spec := flag.String("target", "sim", "docker:IMAGE, local:PREFIX or sim")
-	each := flag.Duration("each", 10*time.Second, "how long to run each contender; a case that has begun is finished")
+	var b bench
+	flag.StringVar(&b.spec, "target", "sim", "docker:IMAGE, local:PREFIX or sim")
+	flag.DurationVar(&b.each, "each", 10*time.Second, "how long to run each contender; a case that has begun is finished")
+	only := flag.String("only", "", "the one table to make: start, rates or scale")
 	flag.Parse()
+	chosen := slices.DeleteFunc(parts, func(p part) bool { return *only != "" && !strings.EqualFold(*only, p.name) })
+	if len(chosen) == 0 {
+		fmt.Fprintf(os.Stderr, "bench: -only must be start, rates or scale, and is %q\n", *only)
+		os.Exit(report.ExitUsage)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := bench(ctx, *spec, *each)
+	err := b.run(ctx, chosen)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -28,43 +53,21 @@ func main() {
 	}
 }
 
-// A contender plays cases for a while, and returns how many steps it took.
-type contender struct {
-	name string
-	play func(context.Context, cluster.Target, time.Duration) (steps int, took time.Duration, err error)
-}
-
-func bench(ctx context.Context, spec string, each time.Duration) (err error) {
-	target, err := cluster.Open(ctx, spec, cluster.Options{Progress: os.Stderr})
-	if err != nil {
+func (b bench) run(ctx context.Context, parts []part) (err error) {
+	if b.target, err = cluster.Open(ctx, b.spec, cluster.Options{Progress: os.Stderr}); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, target.Close()) }()
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, (&report.Report{Target: target.Info()}).Subject()+"\tsteps\tsteps a second\ttimes (a)\ttimes (b)\ttimes (c)")
-	var rates []float64
-	for _, c := range []contender{
-		{"(a) fresh cluster, default interval", conventional.play},
-		{"(b) warm, 10 ms interval, 50 ms sleeps", tuned.play},
-		{"(c) floor: the calls and the full barrier", floor.play},
-		{"(d) mesoscheck, one cluster", playChecked(declines(agents, 1, caseLength))},
-		{"mesoscheck, default mix", playMix},
-		{"mesoscheck, 30 agents, 20 frameworks", playChecked(declines(30, 20, 1000))},
-	} {
-		steps, took, err := c.play(ctx, target, each)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-		rate := float64(steps) / took.Seconds()
-		rates = append(rates, rate)
-		fmt.Fprintf(table, "%s\t%d\t%.2f", c.name, steps, rate)
-		for _, base := range rates[:min(len(rates), 3)] {
-			fmt.Fprintf(table, "\t%.2f", rate/base)
-		}
-		fmt.Fprintln(table)
+	defer func() { err = errors.Join(err, b.target.Close()) }()
+	fmt.Println((&report.Report{Target: b.target.Info()}).Subject())
+	if b.target.Info().Simulator {
+		fmt.Println(report.SimulatorNotice)
 	}
-	if target.Info().Simulator {
-		fmt.Fprintln(table, report.SimulatorNotice)
+	for _, p := range parts {
+		fmt.Println()
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		if err := errors.Join(p.write(b, ctx, table), table.Flush()); err != nil {
+			return err
+		}
 	}
-	return table.Flush()
+	return nil
 }
