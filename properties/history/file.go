@@ -43,7 +43,11 @@ func (h History) Save(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
+	defer func() {
+		if err = errors.Join(err, file.Close()); err != nil {
+			_ = os.Remove(path) // half a history would only mislead
+		}
+	}()
 	if !compressed(path) {
 		return h.Write(file)
 	}

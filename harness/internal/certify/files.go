@@ -112,7 +112,7 @@ func writeChecksums(folder string) error {
 		}
 		fmt.Fprintf(&list, "%s  %s\n", sum, name)
 	}
-	return os.WriteFile(filepath.Join(folder, checksumFile), []byte(list.String()), 0o666)
+	return report.WriteFile(folder, checksumFile, []byte(list.String()))
 }
 
 var checksumLine = regexp.MustCompile(`^([[:xdigit:]]{64}) [ *](.+)$`)

@@ -92,7 +92,10 @@ func (t *target) giveCredentials(ctx context.Context, d *daemon) error {
 // writePrivate uses only what is built into the shell, so that the text is in no process's arguments.
 func (h *shellHost) writePrivate(ctx context.Context, file, line string) error {
 	_, err := h.run(ctx, fmt.Sprintf("mkdir -p %s && (umask 077 && echo %s >%s)", quote(path.Dir(file)), quote(line), quote(file)))
-	return err
+	if err != nil {
+		return fmt.Errorf("%s cannot be written, as when its disk is full: %w", file, err)
+	}
+	return nil
 }
 
 func (h *simHost) writePrivate(_ context.Context, file, line string) error {

@@ -3,8 +3,6 @@ package hunt
 import (
 	"bytes"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +14,7 @@ import (
 func (c *Comparison) Publish(out string) error {
 	var page bytes.Buffer
 	err := c.page(out).WriteHTML(&page)
-	return errors.Join(report.SaveJSON(out, c), err, os.WriteFile(filepath.Join(out, render.HTMLFile), page.Bytes(), 0o666))
+	return errors.Join(report.SaveJSON(out, c), err, report.WriteFile(out, render.HTMLFile, page.Bytes()))
 }
 
 var (

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 )
@@ -45,7 +43,7 @@ func Files(r *report.Report, folder string) (map[string][]byte, error) {
 func Save(r *report.Report, folder string) error {
 	files, err := Files(r, folder)
 	for name, data := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), data, 0o666))
+		err = errors.Join(err, report.WriteFile(folder, name, data))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ const FileName = "report.json"
 const (
 	maxSize       = 64 << 20
 	defaultParent = "mesoscheck-out"
+	// The draft is made at the start, and so large that the report still fits if the disk fills meanwhile.
+	draftName, draftSize = FileName + ".new", 512 << 10
 )
 
 // NewFolder makes the folder for a report: the one named, which must be empty, or else a new one below mesoscheck-out.
@@ -31,7 +34,7 @@ func NewFolder(name string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%w; name another folder with --out", err)
 		}
-		return name, os.Chmod(name, 0o755)
+		return name, errors.Join(os.Chmod(name, 0o755), claim(name))
 	}
 	if err := os.MkdirAll(name, 0o777); err != nil {
 		return "", fmt.Errorf("the output folder cannot be made: %w", err)
@@ -50,7 +53,21 @@ func claim(folder string) error {
 	if err != nil {
 		return fmt.Errorf("the output folder cannot be used: %w", err)
 	}
-	return errors.Join(json.NewEncoder(file).Encode(Report{Format: Format, Problem: "the run did not finish"}), file.Close())
+	err = errors.Join(json.NewEncoder(file).Encode(Report{Format: Format, Problem: "the run did not finish"}), file.Close())
+	if err = cmp.Or(err, WriteFile(folder, draftName, make([]byte, draftSize))); err != nil {
+		return errors.Join(fmt.Errorf("the output folder cannot be used: %w", err), Abandon(folder))
+	}
+	return nil
+}
+
+// WriteFile writes a file into a folder whole, or leaves none.
+func WriteFile(folder, name string, data []byte) error {
+	name = filepath.Join(folder, name)
+	err := os.WriteFile(name, data, 0o666)
+	if err != nil {
+		_ = os.Remove(name) // it may never have been made
+	}
+	return err
 }
 
 // Save writes the report into its folder.
@@ -63,11 +80,10 @@ func SaveJSON(folder string, r any) error {
 		return err
 	}
 	// A full disk then leaves the earlier file, and not half of this one.
-	draft := filepath.Join(folder, FileName+".new")
-	if err := os.WriteFile(draft, append(data, '\n'), 0o666); err != nil {
-		return errors.Join(err, os.Remove(draft))
+	if err := WriteFile(folder, draftName, append(data, '\n')); err != nil {
+		return err
 	}
-	return os.Rename(draft, filepath.Join(folder, FileName))
+	return os.Rename(filepath.Join(folder, draftName), filepath.Join(folder, FileName))
 }
 
 // Load reads the report in a folder.
@@ -107,7 +123,10 @@ func Load(folder string) (*Report, error) {
 
 // Abandon takes back what was written into a folder from [NewFolder], so that the command can be corrected and run again.
 func Abandon(folder string) error {
-	err := errors.Join(os.Remove(filepath.Join(folder, FileName)), os.RemoveAll(filepath.Join(folder, "failures")))
+	var err error
+	for _, name := range []string{FileName, draftName, "failures"} {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(folder, name)))
+	}
 	if filepath.Dir(folder) == defaultParent {
 		_, _ = os.Remove(folder), os.Remove(defaultParent) // the parent stays if it holds other reports
 	}

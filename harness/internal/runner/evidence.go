@@ -23,9 +23,9 @@ func saveOutcome(folder string, c cases.Case, o Outcome) error {
 		return err
 	}
 	text, err := c.YAML()
-	err = errors.Join(err, os.WriteFile(filepath.Join(folder, "case.yaml"), text, 0o666), o.Ledger.History.Save(filepath.Join(folder, "history.jsonl")))
+	err = errors.Join(err, report.WriteFile(folder, "case.yaml", text), o.Ledger.History.Save(filepath.Join(folder, "history.jsonl")))
 	for daemon, log := range o.Logs {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, daemon+".log"), log, 0o666))
+		err = errors.Join(err, report.WriteFile(folder, daemon+".log", log))
 	}
 	return err
 }

@@ -3,8 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -74,7 +72,7 @@ func WriteKnown(r *report.Report, out string) error {
 		return nil
 	}
 	text, err := known.YAML(retracted, added)
-	return errors.Join(err, os.WriteFile(filepath.Join(out, KnownFileName), text, 0o666))
+	return errors.Join(err, report.WriteFile(out, KnownFileName, text))
 }
 
 // WithKnownCases adds to some pinned cases those of known defects that are not among them.

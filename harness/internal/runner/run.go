@@ -233,6 +233,7 @@ func (r *run) steered(c cases.Case) cases.Case {
 // play plays a case until it is conclusive, counts it, and follows up what it found.
 func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOptions) (Outcome, bool) {
 	options.WantLogs = r.hasNews
+	var earlier error // what spoiled the play before may explain why no cluster starts
 	for plays := 1; search.Err() == nil; plays++ {
 		o, err := r.Play(search, c, options)
 		switch {
@@ -240,7 +241,7 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 		case errors.Is(err, context.DeadlineExceeded) && plays < maxPlays && r.underWay():
 			r.retried("a cluster did not start in time")
 		case err != nil:
-			r.giveUp(err.Error())
+			r.giveUp(err.Error(), earlier)
 		case o.Hurried && (o.Inconclusive != "" || r.hasNews(o.Judgement)):
 			options.Enough = nil // what is new needs the full deadline
 		case o.Inconclusive == "":
@@ -251,6 +252,7 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 			r.giveUp(fmt.Sprintf("%s could not be played in %d tries: %s", c.Name, plays, o.Inconclusive), saveInconclusive(r.Out, o))
 		default:
 			r.retried(o.Inconclusive)
+			earlier = errors.New("before that: " + o.Inconclusive)
 		}
 	}
 	return Outcome{}, false
