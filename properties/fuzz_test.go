@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"maps"
+	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -41,12 +44,63 @@ func checkJudgement(t interface{ Fatalf(string, ...any) }, h history.History) {
 	}
 }
 
-// A broken cluster may send anything in any order, and a file may have been edited.
-func TestScrambledHistoriesAreJudged(t *testing.T) {
+func seedRapid(t *testing.T) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		_ = flag.Set("rapid.seed", "1")
-		defer func() { _ = flag.Set("rapid.seed", "0") }()
+		t.Cleanup(func() { _ = flag.Set("rapid.seed", "0") })
 	}
+}
+
+// spoil removes one member of a JSON value, at any depth, or makes a number extreme.
+func spoil(random *rand.Rand, value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if names := slices.Sorted(maps.Keys(value)); len(names) > 0 {
+			if name := names[random.IntN(len(names))]; random.IntN(4) == 0 {
+				delete(value, name)
+			} else {
+				value[name] = spoil(random, value[name])
+			}
+		}
+		return value
+	case []any:
+		if len(value) > 0 {
+			i := random.IntN(len(value))
+			value[i] = spoil(random, value[i])
+		}
+		return value
+	case float64:
+		return []int{-1, 0, math.MaxInt32}[random.IntN(3)]
+	}
+	return nil
+}
+
+func TestHistoriesWithMissingMembersAreJudged(t *testing.T) {
+	seedRapid(t)
+	all := recordings(t)
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream")))
+		for range 10 {
+			h := slices.Clone(all[random.IntN(len(all))])
+			for range 8 {
+				var value any
+				var spoiled history.Record
+				i := random.IntN(len(h))
+				text, _ := json.Marshal(&h[i])
+				_ = json.Unmarshal(text, &value)
+				text, _ = json.Marshal(spoil(random, value))
+				if json.Unmarshal(text, &spoiled) == nil && (spoiled.HTTP == nil) == (h[i].HTTP == nil) { // as the reader requires
+					h[i] = spoiled
+				}
+			}
+			checkJudgement(t, h)
+		}
+	})
+}
+
+// A broken cluster may send anything in any order, and a file may have been edited.
+func TestScrambledHistoriesAreJudged(t *testing.T) {
+	seedRapid(t)
 	all := recordings(t)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
@@ -74,7 +128,7 @@ func TestHistoriesReadAsMesosGoReadsThem(t *testing.T) {
 }
 
 func FuzzJudge(f *testing.F) {
-	for _, h := range recordings(f)[:8] {
+	for _, h := range recordings(f) {
 		var text bytes.Buffer
 		if err := h.Write(&text); err != nil {
 			f.Fatal(err)

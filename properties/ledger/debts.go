@@ -138,7 +138,7 @@ func (l *Ledger) closePaidDebts() {
 
 func (l *Ledger) payFromState(read master.Call_Type, response *master.Response) {
 	for _, d := range l.open {
-		if d.Read != read || d.PaidAt != 0 || d.blocked() {
+		if d.differs == nil || d.Read != read || d.PaidAt != 0 || d.blocked() {
 			continue
 		}
 		if problem := d.differs(response); problem == "" {

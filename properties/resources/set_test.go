@@ -124,3 +124,16 @@ func TestText(t *testing.T) {
 		t.Error("a negative scalar was accepted")
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add(" cpus:0.1; mem(web):512;ports:[5-6, 1-4];")
+	f.Fuzz(func(t *testing.T, text string) {
+		set, err := Parse(text)
+		if err != nil {
+			return
+		}
+		if !set.Contains(set) || len(set.Beyond(set)) > 0 || !Of(set...).Equal(set) {
+			t.Errorf("%q gives the malformed set %#v", text, set)
+		}
+	})
+}
