@@ -144,6 +144,9 @@ func (g *generator) shareVolume() {
 
 // destroyShared gets a shared volume into the offers of two frameworks, and then has it destroyed.
 func (g *generator) destroyShared() {
+	if !g.shape.Stepped() { // an allocator that runs meanwhile aborts Mesos, which has a pinned case
+		return
+	}
 	g.accept(Step{Ops: []Op{{Do: Launch}, {Do: Reserve, Resources: withDisk}, {Do: Create, Shared: true}}})
 	g.subscribeAs(Step{Roles: []string{oneOf(g, "web", "web", "web/api")}})
 	g.add(Step{Do: Kill})

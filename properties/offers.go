@@ -134,6 +134,8 @@ func overdraftKind(o *ledger.Overdraft) string {
 		return "given-twice"
 	case ledger.ByOperator:
 		return "volume-destroyed-by-operator"
+	case ledger.Meanwhile:
+		return "volume-offered-while-destroyed"
 	case offer.Role:
 		return "volume-destroyed-in-same-role"
 	}

@@ -189,12 +189,15 @@ type Overdraft struct {
 	Excess resources.Set
 	// Orphan is a task on the agent whose framework was disconnected, if there is one.
 	Orphan *Task
-	// Destroyer is the role that destroyed a shared volume, or [ByOperator], if the owner is an offer with no other excess.
+	// Destroyer is the role that destroyed a shared volume, if the owner is an offer with no other excess.
 	Destroyer string
 }
 
-// ByOperator stands where a role would, for what the operator did. It is no valid role.
-const ByOperator = "the operator"
+// These stand where a destroyer's role would. Neither is a valid role.
+const (
+	ByOperator = "the operator"
+	Meanwhile  = "in the meantime" // the offer was made during the step that destroyed the volume
+)
 
 func (a *Agent) overdraft() *Overdraft {
 	left := a.Total.Stock()

@@ -153,6 +153,7 @@ func (l *Ledger) applyConversion(a *Agent, c Conversion, role string) {
 	a.Total = c.Apply(a.Total)
 	if c.From.Any(shared) {
 		l.step().rescind = Rescinded // others may hold offers of a destroyed shared volume
+		l.step().destroyed = l.step().destroyed.Plus(c.From.Where(shared))
 		for _, o := range a.Held {
 			if o.Resources.Common(c.From).Any(shared) {
 				o.destroyer = role

@@ -109,6 +109,9 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	if !l.step().Race { // in a race, it may have been made on either side of any call
 		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
 	}
+	if len(o.Resources.Common(l.step().destroyed)) > 0 {
+		o.destroyer = Meanwhile
+	}
 	o.AgentTotal, o.AfterFilter = a.Total, l.outlives(o)
 	o.Contested = l.barredRival(f, a, o.Resources)
 	o.PastFilter = o.Despite == NoBar && l.filtering(f, o.Role, a)

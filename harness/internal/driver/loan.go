@@ -12,6 +12,8 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // longestInterval caps the allocation interval that is waited for. Beyond it, the witness must provoke the allocator.
@@ -45,7 +47,15 @@ func (p *play) forbids(s cases.Step) bool {
 			return true
 		}
 	}
+	// Mesos may abort if it has to rescind an offer of a shared volume in order to destroy that.
+	if slices.ContainsFunc(s.Ops, func(op cases.Op) bool { return op.Do == cases.Destroy }) && slices.ContainsFunc(p.Agents, offersSharedTwice) {
+		return true
+	}
 	return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(p.loan.forbidden, label) })
+}
+
+func offersSharedTwice(a *ledger.Agent) bool {
+	return len(those(a.Held, func(o *ledger.Offer) bool { return o.Resources.Any(func(k resources.Kind) bool { return k.Shared }) })) > 1
 }
 
 // Trouble says why a borrowed cluster must be left alone from now on, or is nil.

@@ -178,3 +178,17 @@ func TestPrintedFlagsWithholdSecrets(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestABorrowedClusterKeepsASharedVolumeThatIsInTwoOffers(t *testing.T) {
+	t.Parallel()
+	share := cases.Step{Do: cases.Accept, Agent: "agent-2", Ops: []cases.Op{
+		{Do: cases.Launch, Command: "sleep"}, {Do: cases.Reserve, Resources: "disk:128"}, {Do: cases.Create, Shared: true},
+	}}
+	destroy := cases.Step{Do: cases.Accept, Ops: []cases.Op{{Do: cases.Destroy}}}
+	lab := startVendor(t, "--allocation_interval=5ms").lab()
+	for skipped, c := range []cases.Case{caseOf(share, destroy), caseOf(share, cases.Step{Do: cases.Kill}, destroy)} {
+		if o, err := lab.Play(t.Context(), c, PlayOptions{}); err != nil || o.Skipped != skipped {
+			t.Errorf("%d steps were skipped, want %d: %v %s", o.Skipped, skipped, err, o.Inconclusive)
+		}
+	}
+}
