@@ -60,12 +60,13 @@ type Agent struct {
 	linkAt      int
 	window      *mesos.Unavailability
 	windowAt    int
-	windowLoose bool          // a machine id names only its hostname or only its IP
-	slack       resources.Set // the most that was free at the last settle
-	releases    []*Release    // those not yet offered in full
-	dismissed   bool          // the master has removed it for good
-	recovering  bool          // it has not registered since the master restarted
-	registered  int64         // when the master last saw it register again
+	windowLoose bool            // a machine id names only its hostname or only its IP
+	slack       resources.Set   // the most that was free at the last settle
+	stock       resources.Stock // only to work in
+	releases    []*Release      // those not yet offered in full
+	dismissed   bool            // the master has removed it for good
+	recovering  bool            // it has not registered since the master restarted
+	registered  int64           // when the master last saw it register again
 }
 
 func (a *Agent) String() string { return a.Name }
@@ -152,9 +153,15 @@ func unreserved(k resources.Kind) bool { return k.Reservations == "" }
 func reserved(k resources.Kind) bool   { return k.Reservations != "" }
 func shared(k resources.Kind) bool     { return k.Shared }
 
+// fullStock returns all that the agent has. It is good until the next call.
+func (a *Agent) fullStock() *resources.Stock {
+	a.stock.Fill(a.Total)
+	return &a.stock
+}
+
 // free bounds what is neither used nor offered. Shared volumes, which many can hold at once, are left out.
 func (a *Agent) free() (least, most resources.Set) {
-	stock := a.Total.Stock()
+	stock := a.fullStock()
 	var unsure resources.Set
 	for h := range a.holdings {
 		if h.sure {
@@ -200,7 +207,7 @@ const (
 )
 
 func (a *Agent) overdraft() *Overdraft {
-	left := a.Total.Stock()
+	left := a.fullStock()
 	var orphan *Task
 	for h := range a.holdings {
 		if !h.sure {

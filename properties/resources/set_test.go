@@ -67,7 +67,9 @@ func TestArithmeticAgreesWithCounting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawModel(t), drawModel(t)
 		beyond := a.with(b, func(x, y int64) int64 { return max(x-y, 0) }, func(x, y bool) bool { return x && !y })
-		stock := a.set().Stock()
+		var stock Stock
+		stock.Fill(b.set())
+		stock.Fill(a.set())
 		stock.Take(b.set())
 		for name, pair := range map[string][2]Set{
 			"Take":   {stock.Left(), beyond},
