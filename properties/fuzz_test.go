@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/mesoscheck/mesoscheck/properties"
@@ -114,15 +116,20 @@ func TestScrambledHistoriesAreJudged(t *testing.T) {
 	})
 }
 
-// Histories are read by a quicker route than mesos-go's own, which must make no difference.
-func TestHistoriesReadAsMesosGoReadsThem(t *testing.T) {
+// Histories are written and read by a quicker route than mesos-go's own, which must make no difference.
+func TestHistoriesAreWhatMesosGoWouldWriteAndRead(t *testing.T) {
 	for _, h := range recordings(t) {
+		var ours, theirs bytes.Buffer
+		err := h.Write(&ours)
+		decoder := json.NewDecoder(&ours)
 		for i := range h {
 			var again history.Record
-			text, err := json.Marshal(&h[i])
-			if err = errors.Join(err, json.Unmarshal(text, &again)); err != nil || !reflect.DeepEqual(again, h[i]) {
-				t.Fatalf("%s reads differently: %v", text, err)
+			if err = errors.Join(err, decoder.Decode(&again), json.NewEncoder(&theirs).Encode(&h[i])); err != nil || !cmp.Equal(again, h[i], cmpopts.EquateEmpty()) {
+				t.Fatalf("mesos-go reads record %d of %s differently: %v", i, h[0].Start.Case, err)
 			}
+		}
+		if again, err := history.Read("theirs", &theirs); err != nil || !reflect.DeepEqual(again, h) {
+			t.Fatalf("what mesos-go writes of %s is read differently: %v", h[0].Start.Case, err)
 		}
 	}
 }

@@ -3,9 +3,11 @@ package history
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+
+	"github.com/goccy/go-json"
 )
 
 // batchSize is how much text is worth a goroutine.
@@ -15,24 +17,25 @@ const batchSize = 64 << 10
 type batch struct {
 	opening bool // it begins the file
 	lines   []line
+	text    *bytes.Buffer // of all the lines
 
 	records History
 	err     error // it begins with the number of a line
 }
 
-type line struct {
-	number int
-	text   []byte
-}
+type line struct{ number, length int }
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // fill takes lines that are not blank, counts all that it reads, and reports whether more may follow.
 func (b *batch) fill(lines *bufio.Scanner, number *int) bool {
-	for size := 0; size < batchSize; *number++ {
+	for b.text = buffers.Get().(*bytes.Buffer); b.text.Len() < batchSize; *number++ {
 		if !lines.Scan() {
 			return false
 		}
 		if text := bytes.TrimSpace(lines.Bytes()); len(text) > 0 {
-			b.lines, size = append(b.lines, line{*number, bytes.Clone(text)}), size+len(text)
+			b.lines = append(b.lines, line{*number, len(text)})
+			b.text.Write(text)
 		}
 	}
 	return true
@@ -41,12 +44,14 @@ func (b *batch) fill(lines *bufio.Scanner, number *int) bool {
 func (b *batch) decode() error {
 	b.records = make(History, len(b.lines))
 	for i, l := range b.lines {
-		if err := decodeLine(l.text, &b.records[i], b.opening && i == 0); err != nil {
+		if err := decodeLine(b.text.Next(l.length), &b.records[i], b.opening && i == 0); err != nil {
 			b.err = fmt.Errorf("%d: %w", l.number, err)
 			break
 		}
 	}
-	b.lines = nil
+	b.text.Reset()
+	buffers.Put(b.text)
+	b.lines, b.text = nil, nil
 	return b.err
 }
 
@@ -60,6 +65,20 @@ func decodeLine(text []byte, r *Record, first bool) error {
 		return err
 	}
 	return errors.New("a second start record; a file holds one history")
+}
+
+func decodeRecord(line []byte, r *Record) error {
+	err := json.Unmarshal(line, plain(r))
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("the value at byte %d has the wrong type", mismatch.Offset) // a plain type has no name to give
+	}
+	if err != nil {
+		return fmt.Errorf("the record is cut short or malformed: %.200s", err.Error()) // some decoders quote the whole record
+	}
+	if r.HTTP == nil && (r.Call != nil || r.OperatorCall != nil || r.ExecutorCall != nil) {
+		return errors.New(`the call has no "http" member`)
+	}
+	return nil
 }
 
 func checkFormat(text []byte) error {

@@ -30,7 +30,7 @@ func (h History) Write(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	for i := range h {
-		if err := encoder.Encode(&h[i]); err != nil {
+		if err := encoder.Encode(plain(&h[i])); err != nil {
 			return fmt.Errorf("record %d: %w", i+1, err)
 		}
 	}
@@ -76,7 +76,7 @@ func Read(name string, r io.Reader) (History, error) {
 	}
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
 	lines := bufio.NewScanner(filling{transform.NewReader(limited, unicode.BOMOverride(transform.Nop))})
-	lines.Buffer(nil, MaxLine)
+	lines.Buffer(make([]byte, batchSize), MaxLine)
 	var batches []*batch
 	decoders, failed := errgroup.WithContext(context.Background())
 	decoders.SetLimit(runtime.GOMAXPROCS(0))

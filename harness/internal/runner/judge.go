@@ -63,6 +63,8 @@ type judgedFile struct {
 // judged yields files in order. It works on one for each core, so that memory does not grow with their number.
 func judged(paths []string, catalogue []properties.Property) iter.Seq[judgedFile] {
 	return func(yield func(judgedFile) bool) {
+		// So little stays in use that the collector would run after every few files. These pages are never touched.
+		defer runtime.KeepAlive(make([]byte, 48<<20))
 		var judges sync.WaitGroup
 		defer judges.Wait()
 		files, started := make([]chan judgedFile, len(paths)), 0
