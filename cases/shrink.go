@@ -12,11 +12,8 @@ import (
 // holds. It removes steps, then simplifies those that are left, until neither helps.
 //
 // A cluster is not deterministic, so fails should retry as often as the
-// failure needs. Once it has no time left, it should return false.
-func Minimize(c Case, fails func(Case) bool) Case { return MinimizeWide(c, 1, fails) }
-
-// MinimizeWide is [Minimize] with up to width calls of fails at once. It suits cases that mostly wait.
-func MinimizeWide(c Case, width int, fails func(Case) bool) Case {
+// failure needs. Once it has no time left, it should return false. Up to width calls of it run at once.
+func Minimize(c Case, width int, fails func(Case) bool) Case {
 	m := &minimizer{best: c, width: max(width, 1), fails: fails, tried: map[[sha256.Size]byte]bool{}}
 	m.keepEnd()
 	for before := (Case{}); !reflect.DeepEqual(m.best, before); {

@@ -30,7 +30,7 @@ func TestMinimizeFindsAPlantedMinimum(t *testing.T) {
 	for seed := range 60 {
 		c, width := plant.Example(seed), 1+seed%4
 		want := Case{Name: c.Name, Steps: []Step{first, second}}
-		got := MinimizeWide(c, width, fails)
+		got := Minimize(c, width, fails)
 		if got.Cluster, want.Cluster = got.Shape(), want.Shape(); !cmp.Equal(want, got) {
 			t.Fatalf("seed %d, width %d (-want +got):\n%s", seed, width, cmp.Diff(want, got))
 		}
@@ -42,7 +42,7 @@ func TestMinimizeRemovesStepsThatUndoEachOther(t *testing.T) {
 	count := func(c Case, action Action) int {
 		return len(c.Without(func(s Step) bool { return s.Do != action }).Steps)
 	}
-	got := Minimize(c, func(c Case) bool {
+	got := Minimize(c, 1, func(c Case) bool {
 		return count(c, Hold)+count(c, Teardown) == 2 && count(c, Suppress) == count(c, Revive)
 	})
 	if len(got.Steps) != 2 {
@@ -52,7 +52,7 @@ func TestMinimizeRemovesStepsThatUndoEachOther(t *testing.T) {
 
 func TestMinimizeTriesOnlyValidCasesAndEachOnce(t *testing.T) {
 	c, tried := Generator(Options{}).Example(1), map[string]bool{}
-	got := Minimize(c, func(candidate Case) bool {
+	got := Minimize(c, 1, func(candidate Case) bool {
 		text, _ := candidate.YAML()
 		if err := candidate.Validate(); err != nil || tried[string(text)] {
 			t.Errorf("tried before: %v, error: %v\n%s", tried[string(text)], err, text)

@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/mesoscheck/mesoscheck/internal/order"
 )
 
 // A Kind is everything about a resource but its amount. Resources of one kind merge.
@@ -45,17 +47,7 @@ func (k *Kind) compare(o *Kind) int {
 		return 0
 	}
 	return cmp.Or(cmp.Compare(k.Volume.ID, o.Volume.ID), cmp.Compare(k.Volume.Principal, o.Volume.Principal),
-		cmp.Compare(k.Volume.Path, o.Volume.Path), compareBools(k.Shared, o.Shared))
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+		cmp.Compare(k.Volume.Path, o.Volume.Path), order.FalseFirst(k.Shared, o.Shared))
 }
 
 // An Item is an amount of one kind: a scalar or ranges.
@@ -222,16 +214,16 @@ func (s Set) Quantity(name string) int64 {
 func combine(s, o Set, f func(a, b Item) Item) Set {
 	var out Set
 	for len(s) > 0 || len(o) > 0 {
-		order := compareBools(len(s) == 0, len(o) == 0)
-		if order == 0 {
-			order = s[0].compare(&o[0].Kind)
+		first := order.FalseFirst(len(s) == 0, len(o) == 0)
+		if first == 0 {
+			first = s[0].compare(&o[0].Kind)
 		}
 		var a, b Item
-		if order <= 0 {
+		if first <= 0 {
 			a, s = s[0], s[1:]
 			b.Kind = a.Kind
 		}
-		if order >= 0 {
+		if first >= 0 {
 			b, o = o[0], o[1:]
 			a.Kind = b.Kind
 		}

@@ -33,6 +33,9 @@ func (s *Session) Renew(ctx context.Context, shape cases.Shape) bool {
 
 // Wake undoes [Session.Rest], and reports whether the cluster is still usable.
 func (s *Session) Wake(ctx context.Context) bool {
+	if _, err := s.cluster.Exits(); err != nil { // a daemon that has crashed is left for the next play to report
+		return false
+	}
 	since := s.restingSince
 	s.restingSince = time.Time{}
 	return since.IsZero() || time.Since(since) < longestRest && s.cluster.Inject(ctx, cluster.MasterName, cluster.Resume) == nil

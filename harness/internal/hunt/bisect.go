@@ -11,6 +11,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/internal/order"
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
@@ -148,7 +149,7 @@ func (b *Bisection) differ(ctx context.Context, i, j int) bool {
 // byRelevance puts first the violations of the properties that the case names.
 func (b *Bisection) byRelevance(x, y signature) int {
 	unnamed := func(s signature) bool { return !slices.Contains(b.Case.Checks, s.property) }
-	return cmp.Or(falseFirst(unnamed(x), unnamed(y)), cmp.Compare(x.String(), y.String()))
+	return cmp.Or(order.FalseFirst(unnamed(x), unnamed(y)), cmp.Compare(x.String(), y.String()))
 }
 
 // playsToClear is how many passes make it unlikely that a target has the failure. The rate is taken a little lower than was seen.

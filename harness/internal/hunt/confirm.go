@@ -16,6 +16,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/internal/order"
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
@@ -78,11 +79,11 @@ func (c *comparer) causes() [][]example {
 	var causes [][]example
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		causes = append(causes, slices.SortedFunc(slices.Values(groups[name]), func(a, b example) int {
-			return cmp.Or(falseFirst(c.seenOnBoth(a.signature), c.seenOnBoth(b.signature)), betterExample(a, b))
+			return cmp.Or(order.FalseFirst(c.seenOnBoth(a.signature), c.seenOnBoth(b.signature)), betterExample(a, b))
 		}))
 	}
 	// Those that mostly wait start first, and wait while the others work.
-	slices.SortStableFunc(causes, func(a, b []example) int { return falseFirst(b[0].Case.Slow(), a[0].Case.Slow()) })
+	slices.SortStableFunc(causes, func(a, b []example) int { return order.FalseFirst(b[0].Case.Slow(), a[0].Case.Slow()) })
 	return causes
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
+	"github.com/mesoscheck/mesoscheck/internal/order"
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
@@ -159,17 +160,7 @@ func (s *search) showsDefect(o runner.Outcome, id string) bool {
 
 // betterExample puts first the examples that are surest and cheapest to confirm.
 func betterExample(a, b example) int {
-	return cmp.Or(falseFirst(a.hidden, b.hidden), falseFirst(a.Case.Slow(), b.Case.Slow()), stepOf(a.Outcome, a.violation)-stepOf(b.Outcome, b.violation))
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
+	return cmp.Or(order.FalseFirst(a.hidden, b.hidden), order.FalseFirst(a.Case.Slow(), b.Case.Slow()), stepOf(a.Outcome, a.violation)-stepOf(b.Outcome, b.violation))
 }
 
 // steerAroundCrash keeps later cases, on both sides, from a step that has crashed either.

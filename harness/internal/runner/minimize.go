@@ -61,7 +61,7 @@ func (s *search) minimize(ctx context.Context, start cases.Case, plays int) (cas
 	if tries == 1 && s.Target.Info().Kind == "sim" && start.Cluster.Stepped() {
 		times = 1
 	}
-	return cases.MinimizeWide(start, s.widthFor(start), func(c cases.Case) bool { return s.triesToShow(ctx, c, times) > 0 }), true
+	return cases.Minimize(start, s.widthFor(start), func(c cases.Case) bool { return s.triesToShow(ctx, c, times) > 0 }), true
 }
 
 // triesToShow is how many plays it took to show the violation, or 0. No play is cut short by a deadline, which would cost its cluster.
