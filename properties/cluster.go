@@ -3,6 +3,7 @@ package properties
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/properties/ledger"
@@ -18,7 +19,11 @@ var clusterProperties = []Property{{
 			c.Exercised(s.At)
 		}
 		for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
-			c.Violation(crash.At, crashKind(crash), "%s ended with status %d: %s", crash.Daemon, crash.Status, crash.Fatal)
+			when := ""
+			if slices.ContainsFunc(c.Offers, (*ledger.Offer).OfDestroyedVolume) {
+				when = ", after offering a destroyed volume"
+			}
+			c.Violation(crash.At, crashKind(crash), "%s ended with status %d%s: %s", crash.Daemon, crash.Status, when, crash.Fatal)
 		}
 	},
 }}

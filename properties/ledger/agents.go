@@ -203,7 +203,7 @@ type Overdraft struct {
 // These stand where a destroyer's role would. Neither is a valid role.
 const (
 	ByOperator = "the operator"
-	Meanwhile  = "in the meantime" // the offer was made during the step that destroyed the volume
+	Meanwhile  = "in the meantime" // see [Offer.OfDestroyedVolume]
 )
 
 func (a *Agent) overdraft() *Overdraft {

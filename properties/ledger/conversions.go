@@ -143,20 +143,20 @@ func (l *Ledger) convert(a *Accept, op *mesos.Offer_Operation) {
 		if a.left = a.left.Beyond(c.From); !c.resizes { // a resized volume cannot be used in the same ACCEPT
 			a.left = a.left.Plus(c.To)
 		}
-		l.applyConversion(a.agent, c, a.role)
+		l.applyConversion(a.agent, c, a.role, a.Offers)
 	}
 	l.oweTotal(c.promise(), a.agent)
 	l.operation(a, op, c.Flaw)
 }
 
-func (l *Ledger) applyConversion(a *Agent, c Conversion, role string) {
+// applyConversion follows an operation that a role made on some offers.
+func (l *Ledger) applyConversion(a *Agent, c Conversion, role string, used []*Offer) {
 	a.Total = c.Apply(a.Total)
-	if c.From.Any(shared) {
-		l.step().rescind = Rescinded // others may hold offers of a destroyed shared volume
-		l.step().destroyed = l.step().destroyed.Plus(c.From.Where(shared))
+	if destroyed := c.From.Where(shared); len(destroyed) > 0 {
+		l.step().rescind = Rescinded // others may hold offers of it
 		for _, o := range a.Held {
-			if o.Resources.Common(c.From).Any(shared) {
-				o.destroyer = role
+			if volumes := o.Resources.Common(destroyed); len(volumes) > 0 && !slices.Contains(used, o) {
+				o.destroyer, l.step().recalled = role, l.step().recalled.Plus(volumes)
 			}
 		}
 	}
@@ -242,7 +242,7 @@ func (l *Ledger) operatorConversion(x *Exchange) {
 	}
 	if l.rule(x, subject, c.Flaw) {
 		c.Flaw = ""
-		l.applyConversion(a, c, ByOperator)
+		l.applyConversion(a, c, ByOperator, nil)
 		l.oweTotal(c.promise(), a)
 	}
 }

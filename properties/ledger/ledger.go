@@ -80,10 +80,10 @@ type Step struct {
 	// Replies are those of each master to the same call, if the step asked them all. Who is the master.
 	Replies []*Exchange
 
-	calls     []*Exchange   // without acknowledgements
-	unblock   Cause         // what in this step made frameworks eligible for more
-	destroyed resources.Set // the shared volumes that this step destroyed
-	rescind   Cause         // what in this step may rescind offers
+	calls    []*Exchange   // without acknowledgements
+	unblock  Cause         // what in this step made frameworks eligible for more
+	recalled resources.Set // the shared volumes that this step destroyed while they were in other offers
+	rescind  Cause         // what in this step may rescind offers
 }
 
 // New returns a ledger that has seen nothing.

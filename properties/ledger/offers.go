@@ -68,6 +68,9 @@ type Offer struct {
 
 func (o *Offer) String() string { return o.Name }
 
+// OfDestroyedVolume reports whether a periodic allocation put a shared volume into the offer while that was being rescinded and destroyed.
+func (o *Offer) OfDestroyedVolume() bool { return o.destroyer == Meanwhile }
+
 // Can reports whether the framework had a capability when the offer was made.
 func (o *Offer) Can(c mesos.FrameworkInfo_Capability_Type) bool { return capable(&o.Info, c) }
 
@@ -109,7 +112,7 @@ func (l *Ledger) offered(s *Stream, wire *mesos.Offer) {
 	if !l.step().Race { // in a race, it may have been made on either side of any call
 		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
 	}
-	if len(o.Resources.Common(l.step().destroyed)) > 0 {
+	if !l.Start.Stepped && len(o.Resources.Common(l.step().recalled)) > 0 {
 		o.destroyer = Meanwhile
 	}
 	o.AgentTotal, o.AfterFilter = a.Total, l.outlives(o)

@@ -56,7 +56,7 @@ func Open(ctx context.Context, spec string, options Options) (Target, error) {
 
 // Check finds the mistakes in a target and its options that no build could make good. It starts nothing.
 func Check(spec string, options Options) error {
-	if kind, argument, _ := strings.Cut(spec, ":"); spec != "sim" && !isURL(spec) && (argument == "" || kind != "docker" && kind != "local" && kind != "sim") {
+	if open, _ := openerOf(spec); open == nil && !isURL(spec) {
 		return notATarget(spec)
 	}
 	_, err := options.checked()
@@ -67,19 +67,29 @@ func notATarget(spec string) error {
 	return usagef("%q is not a target; use one of:\n%s", spec, targetForms)
 }
 
-func openRuntime(ctx context.Context, spec string, options Options) (runtime, error) {
+type opener func(ctx context.Context, argument string, options Options) (runtime, error)
+
+// openers has the kinds of target that start their own clusters.
+var openers = map[string]opener{"docker": openDocker, "local": openLocal, "sim": openSimulator}
+
+// openerOf returns nil unless spec is KIND:ARGUMENT or sim.
+func openerOf(spec string) (_ opener, argument string) {
 	kind, argument, _ := strings.Cut(spec, ":")
-	switch {
-	case kind == "docker" && argument != "":
-		return openDocker(ctx, argument, options)
-	case options.Platform != "":
-		return nil, usagef("a platform applies only to docker:IMAGE, and the target is %q", spec)
-	case kind == "local" && argument != "":
-		return openLocal(ctx, argument, options)
-	case spec == "sim", kind == "sim" && argument != "":
-		return openSimulator(ctx, argument, options)
+	if argument == "" && spec != "sim" {
+		return nil, ""
 	}
-	return nil, notATarget(spec)
+	return openers[kind], argument
+}
+
+func openRuntime(ctx context.Context, spec string, options Options) (runtime, error) {
+	switch open, argument := openerOf(spec); {
+	case options.Platform != "" && !strings.HasPrefix(spec, "docker:"):
+		return nil, usagef("a platform applies only to docker:IMAGE, and the target is %q", spec)
+	case open == nil:
+		return nil, notATarget(spec)
+	default:
+		return open(ctx, argument, options)
+	}
 }
 
 const maxTimeScale = 1000

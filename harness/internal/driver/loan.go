@@ -48,7 +48,7 @@ func (p *play) forbids(s cases.Step) bool {
 		}
 	}
 	// Mesos may abort if it has to rescind an offer of a shared volume in order to destroy that.
-	if slices.ContainsFunc(s.Ops, func(op cases.Op) bool { return op.Do == cases.Destroy }) && slices.ContainsFunc(p.Agents, offersSharedTwice) {
+	if destroys(s) && slices.ContainsFunc(p.Agents, offersSharedTwice) {
 		return true
 	}
 	return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(p.loan.forbidden, label) })

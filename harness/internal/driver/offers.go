@@ -169,7 +169,13 @@ func (p *play) accept(s cases.Step) deed {
 	filter, filterText := filters(s)
 	call := &scheduler.Call{Type: scheduler.Call_ACCEPT, Accept: &scheduler.Call_Accept{OfferIDs: sel.ids, Operations: b.operations, Filters: filter}}
 	text := strings.Join(append([]string{sel.framework.Name + " accepts " + strings.Join(sel.names, ", ")}, b.texts...), " and ")
-	return p.sending(text+filterText, p.schedulerCall(sel.framework, call))
+	d := p.sending(text+filterText, p.schedulerCall(sel.framework, call))
+	d.destroys = destroys(s)
+	return d
+}
+
+func destroys(s cases.Step) bool {
+	return slices.ContainsFunc(s.Ops, func(op cases.Op) bool { return op.Do == cases.Destroy })
 }
 
 func (p *play) reviveOrSuppress(s cases.Step) deed {

@@ -136,9 +136,10 @@ func (p *play) name(prefix string) string {
 
 // A deed is a step whose subjects have been found.
 type deed struct {
-	text  string
-	do    func() // nil if the step sends nothing
-	actor string // who sends its one call, if it has just one
+	text     string
+	do       func() // nil if the step sends nothing
+	actor    string // who sends its one call, if it has just one
+	destroys bool   // it is an ACCEPT with a DESTROY
 }
 
 // skip is the deed of a step whose subject is missing.
@@ -177,7 +178,7 @@ func (p *play) playStep(number int, s cases.Step, last bool) {
 }
 
 func (p *play) perform(step history.Step, d deed) {
-	if d.actor == operator && p.kicked { // that run could hand out what the call has just rescinded for itself
+	if p.kicked && (d.actor == operator || d.destroys) { // that run could hand out what the call has just rescinded for itself
 		p.awaitAllocator()
 	}
 	p.record(history.Record{Step: &step})

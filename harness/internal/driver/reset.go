@@ -162,12 +162,12 @@ func (p *play) checkPristine(state *master.Response_GetState) error {
 	return nil
 }
 
-// checkAllocator has a newcomer be offered everything, since the master's state does not show what the allocator has lost.
+// checkAllocator has a newcomer be offered everything and no more, since the master's state does not show what the allocator has lost.
 func (p *play) checkAllocator() error {
 	check := p.newPlay(p.ctx, "reset", Options{Enough: func(history.History) bool { return true }})
 	defer check.closeStreams()
 	check.perform(history.Step{Number: 1}, check.probe())
-	if !check.going() || len(check.Frameworks) == 0 {
+	if !check.going() || len(check.Frameworks) == 0 || check.Overdraft() != nil {
 		return cmp.Or(errors.Join(problemOf(check.problem), problemOf(check.Problem)), errSpoiled)
 	}
 	return p.operate(p.ctx, p.master, teardownCall(check.Frameworks[0].ID), nil)

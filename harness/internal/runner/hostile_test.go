@@ -10,7 +10,9 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
+	"github.com/mesoscheck/mesoscheck/harness/internal/driver"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // insteadOfOffers is a master that does something else where it should make offers.
@@ -79,5 +81,24 @@ func TestNothingIsBlamedOnAStarvedCluster(t *testing.T) {
 		if r.ExitCode() != exit || starved != nil && !strings.Contains(r.Problem, starved.Error()) {
 			t.Errorf("starved by %v: got exit %d and %q, want %d", starved, r.ExitCode(), r.Problem, exit)
 		}
+	}
+}
+
+func TestAClusterThatOffersTooMuchIsNotReused(t *testing.T) {
+	for _, extra := range []float64{0, 1} {
+		lab := tampered{relay: func(w io.Writer, framework string, event *scheduler.Event) error {
+			if offers := event.GetOffers().GetOffers(); len(offers) > 0 && framework != "f" { // the probe of the reset
+				offers[0].Resources = append(offers[0].Resources, resources.Of(resources.Scalar("cpus", extra)).Proto(resources.Refined, "probe")...)
+			}
+			return writeEvent(w, event)
+		}}.lab(t, "sim", 10)
+		session, err := lab.pool.take(t.Context(), caseOf().Shape())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := session.Play(t.Context(), caseOf(), driver.Options{}); got.Reusable != (extra == 0) {
+			t.Errorf("with %v cpus too many, reusable is %v", extra, got.Reusable)
+		}
+		lab.pool.giveBack(session, false)
 	}
 }

@@ -25,7 +25,7 @@ type tampered struct {
 	cluster.Target
 	// before hears the type of each call to the master, and may fail it.
 	before func(ctx context.Context, call string) error
-	// relay writes, in place of each event of the framework f or g, what the harness is to read.
+	// relay writes, in place of each event of a framework with roles, what the harness is to read.
 	relay   func(w io.Writer, framework string, event *scheduler.Event) error
 	starved error
 }
@@ -80,8 +80,8 @@ func (m tamperedTransport) RoundTrip(request *http.Request) (*http.Response, err
 		}
 	}
 	response, err := m.Transport.RoundTrip(request)
-	if name := call.GetSubscribe().GetFrameworkInfo().GetName(); err == nil && m.relay != nil && (name == "f" || name == "g") {
-		response.Body = m.relayed(request.Context(), name, wire.NewStream(response.Body))
+	if info := call.GetSubscribe().GetFrameworkInfo(); err == nil && m.relay != nil && len(info.GetRoles()) > 0 {
+		response.Body = m.relayed(request.Context(), info.Name, wire.NewStream(response.Body))
 	}
 	return response, err
 }
