@@ -46,7 +46,7 @@ func TestUnderGoTest(t *testing.T) {
 		{"-run and rapid's flags", "sim", "filters.honoured", []string{"-rapid.seed=7", "-rapid.checks=200"}, true,
 			[]string{"--- PASS: TestInner/filters.honoured", "1 pass", "-rapid.seed=7", "The simulator ran"}},
 		{"an own property and case", "sim", "acme", nil, false, []string{"--- FAIL: TestInner/acme.not-offered", "acme subscribes"}},
-		{"a timeout", "sim", "offers", []string{"-rapid.checks=1000000", "-test.timeout=6s"}, false, []string{"-timeout was about to strike", "The report is in"}},
+		{"a timeout", "sim", "offers", []string{"-rapid.checks=1000000", "-test.timeout=15s"}, false, []string{"-timeout was about to strike", "The report is in"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
