@@ -22,8 +22,11 @@ var fairnessProperties = []Property{{
 	Benign:    true,
 	Check: func(c *Checker) {
 		for s := range where(c.Settles, func(s *ledger.Settle) bool { return s.Contest != nil }) {
-			contest := s.Contest
-			c.Require(contest.Share <= contest.RivalShare+shareTolerance, s.At, "higher-share-first",
+			contest, kind := s.Contest, "higher-share-first"
+			if contest.ParentWeighed {
+				kind = "weight-of-parent-ignored"
+			}
+			c.Require(contest.Share <= contest.RivalShare+shareTolerance, s.At, kind,
 				"%v went to role %s with a share of %.2f, ahead of %s with %.2f", contest.Offer, contest.Offer.Role, contest.Share, contest.RivalRole, contest.RivalShare)
 		}
 	},

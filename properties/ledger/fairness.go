@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
@@ -12,6 +13,8 @@ type Contest struct {
 	Offer             *Offer
 	Share, RivalShare float64
 	RivalRole         string // the one with the lowest share
+	// ParentWeighed is set if either role got its weight while only roles below it were in use.
+	ParentWeighed bool
 }
 
 // contest looks for a contest where all shares are known: one DECLINE, then one offer, and nothing else in play.
@@ -30,10 +33,29 @@ func (l *Ledger) contest() *Contest {
 			continue
 		}
 		if share := l.share(topRole(role), o); best == nil || share < best.RivalShare {
-			best = &Contest{o, l.share(topRole(o.Role), o), share, topRole(role)}
+			best = &Contest{o, l.share(topRole(o.Role), o), share, topRole(role), l.weighedAsParent[topRole(role)] || l.weighedAsParent[topRole(o.Role)]}
 		}
 	}
 	return best
+}
+
+// onlyAParent reports whether roles below a role are in use, while no framework is subscribed to the role itself.
+func (l *Ledger) onlyAParent(role string) bool {
+	var used []string
+	for _, f := range l.Frameworks {
+		if !f.Removed {
+			used = append(used, f.Roles...)
+		}
+	}
+	if slices.Contains(used, role) {
+		return false
+	}
+	for _, a := range l.Agents {
+		for h := range a.holdings {
+			used = append(used, h.role)
+		}
+	}
+	return slices.ContainsFunc(used, func(other string) bool { return other != role && resources.Within(other, role) })
 }
 
 func (l *Ledger) sharesKnown() bool {

@@ -54,23 +54,24 @@ type Ledger struct {
 	// FirstFault is the first record that disturbed a daemon, or 0.
 	FirstFault int
 
-	at         int
-	now        time.Duration
-	settledAt  int
-	open       []*Debt
-	fresh      []*Offer     // made since the last settle
-	endedAt    int          // when a task or an executor was last heard to end
-	connected  []*Framework // in order of appearance
-	frameworks map[string]*Framework
-	minimums   []resources.Set
-	streams    map[int]*Stream
-	offers     map[string]*Offer
-	machines   map[string]*machine
-	quotas     map[string]*quota
-	quotasAt   int
-	weights    map[string]float64
-	watcher    *watcher
-	master     masterState
+	at              int
+	now             time.Duration
+	settledAt       int
+	open            []*Debt
+	fresh           []*Offer     // made since the last settle
+	endedAt         int          // when a task or an executor was last heard to end
+	connected       []*Framework // in order of appearance
+	frameworks      map[string]*Framework
+	minimums        []resources.Set
+	streams         map[int]*Stream
+	offers          map[string]*Offer
+	machines        map[string]*machine
+	quotas          map[string]*quota
+	quotasAt        int
+	weights         map[string]float64
+	weighedAsParent map[string]bool // by role: when its weight was set, only roles below it were in use
+	watcher         *watcher
+	master          masterState
 }
 
 // A Step is a step of the case or of its audit.
@@ -89,14 +90,15 @@ type Step struct {
 // New returns a ledger that has seen nothing.
 func New() *Ledger {
 	return &Ledger{
-		Steps:       []*Step{{}},
-		Withholding: map[Bar][]int{},
-		streams:     map[int]*Stream{},
-		frameworks:  map[string]*Framework{},
-		offers:      map[string]*Offer{},
-		machines:    map[string]*machine{},
-		quotas:      map[string]*quota{},
-		weights:     map[string]float64{},
+		Steps:           []*Step{{}},
+		Withholding:     map[Bar][]int{},
+		streams:         map[int]*Stream{},
+		frameworks:      map[string]*Framework{},
+		offers:          map[string]*Offer{},
+		machines:        map[string]*machine{},
+		quotas:          map[string]*quota{},
+		weighedAsParent: map[string]bool{},
+		weights:         map[string]float64{},
 	}
 }
 

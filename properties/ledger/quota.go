@@ -280,7 +280,7 @@ func (l *Ledger) updateWeights(x *Exchange) {
 	if l.rule(x, WeightCalls, flaw) {
 		l.step().rescind = Rescinded
 		for _, info := range infos {
-			l.weights[info.GetRole()] = info.Weight
+			l.weights[info.GetRole()], l.weighedAsParent[info.GetRole()] = info.Weight, l.onlyAParent(info.GetRole())
 		}
 	}
 }

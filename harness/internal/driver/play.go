@@ -46,7 +46,6 @@ type play struct {
 	executors map[*ledger.Executor]*playedExecutor
 	counts    map[string]int // of the names given, by prefix
 	race      *race          // the calls that wait to be sent together
-	kicked    bool           // a run of the allocator was asked for, and may not have happened yet
 	problem   string
 	expired   bool
 }
@@ -178,7 +177,7 @@ func (p *play) playStep(number int, s cases.Step, last bool) {
 }
 
 func (p *play) perform(step history.Step, d deed) {
-	if p.kicked && (d.actor == operator || d.destroys) { // that run could hand out what the call has just rescinded for itself
+	if p.Start.Stepped && (d.actor == operator || d.destroys) { // a run that is still queued could hand out what the call rescinds for itself
 		p.awaitAllocator()
 	}
 	p.record(history.Record{Step: &step})

@@ -177,7 +177,6 @@ func (p *play) kick() {
 	if p.witness == nil {
 		return
 	}
-	p.kicked = true
 	ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
 	defer cancel()
 	if reply, err := p.master.Do(ctx, p.witness.revive); err != nil {
@@ -189,7 +188,6 @@ func (p *play) kick() {
 
 // awaitAllocator returns when the allocator has done all that it was asked to.
 func (p *play) awaitAllocator() {
-	p.kicked = false
 	// This call queues behind the allocator. The first may overtake the run that a kick asked for; the second cannot.
 	for i := 0; i < 2 && p.working(); i++ {
 		if _, err := p.read(p.ctx, master.Call_GET_MAINTENANCE_STATUS); err != nil {

@@ -31,14 +31,22 @@ func TestAnOperatorCallWaitsForTheAllocator(t *testing.T) {
 		calls = append(calls, call)
 		return nil
 	}}.lab(t, "sim", 10)
-	requirePass(t, lab, caseOf(cases.Step{Do: cases.Decline}, cases.Step{Do: cases.Operate, Role: "web", Ops: []cases.Op{{Do: cases.Reserve}}}))
-	for _, call := range slices.Backward(calls[:slices.Index(calls, "RESERVE_RESOURCES")]) {
+	// The first REVIVE is the witness's, after a DECLINE. The second is the framework's own, with nothing free.
+	reserve := cases.Step{Do: cases.Operate, Role: "web", Ops: []cases.Op{{Do: cases.Reserve}}}
+	requirePass(t, lab, caseOf(cases.Step{Do: cases.Decline}, reserve, cases.Step{Do: cases.Revive}, reserve))
+	queued, reservations := false, 0
+	for _, call := range calls {
 		switch call {
-		case "GET_MAINTENANCE_STATUS":
-			return
-		case "REVIVE":
-			t.Fatalf("a run of the allocator could overtake the reservation: %v", calls)
+		case "REVIVE", "GET_MAINTENANCE_STATUS":
+			queued = call == "REVIVE"
+		case "RESERVE_RESOURCES":
+			if reservations++; queued {
+				t.Errorf("a run of the allocator could overtake reservation %d: %v", reservations, calls)
+			}
 		}
+	}
+	if reservations != 2 {
+		t.Errorf("%d reservations were sent, want 2", reservations)
 	}
 }
 
