@@ -97,6 +97,8 @@ type Cluster interface {
 	Starved() error
 	// Logs returns the end of each daemon's log, by daemon.
 	Logs(context.Context) map[string][]byte
+	// TrimLogs forgets most of what has been logged so far.
+	TrimLogs()
 	// Close removes the cluster. It may be called more than once.
 	Close() error
 }

@@ -38,6 +38,16 @@ func (l *logTail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// trim forgets all but the last few lines, and frees their memory.
+func (l *logTail) trim() {
+	const kept = 8 << 10
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.data) > 2*kept {
+		l.data = bytes.Clone(l.data[len(l.data)-kept:])
+	}
+}
+
 // lacking returns what the machine has run out of, according to all that was ever written, or nothing.
 func (l *logTail) lacking() string {
 	l.mu.Lock()
@@ -56,7 +66,7 @@ func (l *logTail) offset() int64 {
 func (l *logTail) since(offset int64) []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	size := int(min(l.written-offset, logLimit))
+	size := int(min(l.written-offset, logLimit, int64(len(l.data))))
 	return bytes.Clone(l.data[len(l.data)-size:])
 }
 

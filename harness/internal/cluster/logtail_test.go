@@ -54,3 +54,14 @@ func TestQuotedWordsStayText(t *testing.T) {
 		}
 	})
 }
+
+func TestATrimmedLogKeepsItsEnd(t *testing.T) {
+	var log logTail
+	_, _ = log.Write([]byte(strings.Repeat("earlier\n", 10_000) + "last\n"))
+	log.trim()
+	since := log.offset()
+	_, _ = log.Write([]byte("new\n"))
+	if all := string(log.since(0)); len(all) > 10_000 || !strings.HasSuffix(all, "earlier\nlast\nnew\n") || string(log.since(since)) != "new\n" {
+		t.Errorf("%d bytes are left, ending in %q", len(all), log.since(since-20))
+	}
+}

@@ -141,6 +141,7 @@ func (r *remote) URL(daemon string) string {
 
 func (r *remote) Inject(context.Context, string, Fault) error { return ErrUnsupported }
 func (r *remote) Exits() ([]Exit, error)                      { return nil, nil }
+func (r *remote) TrimLogs()                                   {}
 func (r *remote) Starved() error                              { return nil }
 func (r *remote) Logs(context.Context) map[string][]byte      { return nil }
 

@@ -174,6 +174,14 @@ func (c *cluster) Logs(context.Context) map[string][]byte {
 	return logs
 }
 
+func (c *cluster) TrimLogs() {
+	for _, d := range c.daemons {
+		if d.running() { // the log of one that has ended says why
+			d.host.log().trim()
+		}
+	}
+}
+
 func (c *cluster) Close() error { return c.close() }
 
 func (c *cluster) closeHosts() error {

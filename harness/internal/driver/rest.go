@@ -11,10 +11,10 @@ import (
 // longestRest is well short of the 75 s after which agents give up on a silent master.
 const longestRest = 40 * time.Second
 
-// Rest freezes an idle master whose allocator runs by itself, since it would
+// Rest lets go of the logs of earlier cases, and freezes an idle master whose allocator runs by itself, since it would
 // take the cores from those at work. It reports whether the cluster is still usable.
 func (s *Session) Rest() bool {
-	if s.start.Stepped || s.start.ShortPings {
+	if s.cluster.TrimLogs(); s.start.Stepped || s.start.ShortPings {
 		return true
 	}
 	s.restingSince = time.Now()
