@@ -78,8 +78,11 @@ func (c *Checker) Reoffered(causes ...ledger.Cause) {
 	if s := c.Expired(); s != nil && s.Shortfall != nil && slices.Contains(causes, s.Shortfall.Cause()) {
 		short := s.Shortfall
 		kind := "not-offered"
-		if short.Cause() == ledger.BehindIncapable {
+		switch short.Cause() {
+		case ledger.BehindIncapable:
 			kind = "behind-incapable-framework"
+		case ledger.AtMinimum:
+			kind = "exactly-the-minimum"
 		}
 		c.Violation(s.At, kind, "%v: %v are free and owed to %v, but were not offered within %v",
 			short.Agent, short.Resources, short.Framework, c.waited(s.At))

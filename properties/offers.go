@@ -119,7 +119,7 @@ var offerProperties = []Property{{
 	Guarantee: "No resources are lost, and none are offered or used twice.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		c.Reoffered(ledger.Unexplained, ledger.Declined, ledger.Rescinded, ledger.Converted, ledger.TaskEnded)
+		c.Reoffered(ledger.Unexplained, ledger.Declined, ledger.Rescinded, ledger.Converted, ledger.TaskEnded, ledger.AtMinimum)
 		for s := range where(c.Settles, func(s *ledger.Settle) bool { return s.Overdraft != nil }) {
 			o := s.Overdraft
 			c.Violation(s.At, overdraftKind(o), "%v: %v has %v more than the agent had left", o.Agent, o.Owner, o.Excess)

@@ -32,6 +32,7 @@ const (
 	Reactivated
 	BeyondFilter    // it is more than the framework declined
 	BehindIncapable // another framework in the role lacks the capability to see it
+	AtMinimum       // it reaches the minimum size only exactly, as the sum of several reservations
 	PassedOver      // the allocator has it, and gave it to no one
 )
 

@@ -80,6 +80,20 @@ func (l *Ledger) explain(s *Shortfall) {
 			s.ifLeaked, s.ifPassedOver = BehindIncapable, BehindIncapable
 		}
 	}
+	if l.barelyAllocatable(s) {
+		s.ifPassedOver = AtMinimum // a probe that takes any size shows that it has not leaked
+		if !l.Has(history.OfferFilters) {
+			s.ifLeaked = AtMinimum // no probe can take it
+		}
+	}
+}
+
+// barelyAllocatable reports whether a shortfall would be too small with a thousandth less of what it has in several kinds.
+func (l *Ledger) barelyAllocatable(s *Shortfall) bool {
+	return slices.ContainsFunc(s.Resources, func(item resources.Item) bool {
+		less := s.Resources.Beyond(resources.Of(resources.Item{Kind: item.Kind, Milli: 1}))
+		return item.Milli > 0 && item.Milli < s.Resources.Quantity(item.Name) && !l.allocatable(s.Framework, s.Role, less)
+	})
 }
 
 // Overdraft returns some holding of resources that its agent does not have, or nil.
