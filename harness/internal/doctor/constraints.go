@@ -2,12 +2,13 @@ package doctor
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gogo/protobuf/proto"
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 // mesos-go predates offer constraints. These types pick them out of an answer to
@@ -74,20 +75,20 @@ func (*constraintsResponse) String() string { return "offer constraints" }
 func (*constraintsResponse) ProtoMessage()  {}
 
 // decodeConstraints returns the constraints by framework id, then by role.
-func decodeConstraints(body []byte) (map[string]map[string]*roleConstraints, error) {
+func decodeConstraints(body []byte) (map[string]history.Constraints, error) {
 	var response constraintsResponse
 	if err := proto.Unmarshal(body, &response); err != nil || response.GetFrameworks == nil {
 		return nil, err
 	}
-	all := map[string]map[string]*roleConstraints{}
+	all := map[string]history.Constraints{}
 	for _, f := range response.GetFrameworks.Frameworks {
 		if f.Constraints == nil || f.Info == nil || f.Info.ID == nil {
 			continue
 		}
-		byRole := map[string]*roleConstraints{}
+		byRole := history.Constraints{}
 		for _, entry := range f.Constraints.Roles {
 			if entry.Role != nil {
-				byRole[*entry.Role] = entry.Constraints
+				byRole[*entry.Role] = entry.Constraints.groups()
 			}
 		}
 		all[f.Info.ID.Value] = byRole
@@ -109,64 +110,37 @@ func (c *roleConstraints) whole() bool {
 	return true
 }
 
-type agentTest func(*mesos.AgentInfo) bool
-
-// compile returns a test of whether an agent is admitted. No constraints admit all.
-func (c *roleConstraints) compile() agentTest {
+// groups converts constraints that are whole.
+func (c *roleConstraints) groups() [][]history.Constraint {
 	if c == nil {
-		return func(*mesos.AgentInfo) bool { return true }
+		return nil
 	}
-	groups := make([][]agentTest, len(c.Groups))
+	groups := make([][]history.Constraint, len(c.Groups))
 	for i, group := range c.Groups {
 		for _, each := range group.All {
-			groups[i] = append(groups[i], each.compile())
+			test, value := each.Predicate.parts()
+			groups[i] = append(groups[i], history.Constraint{Attribute: each.Selector.name(), Test: test, Value: value})
 		}
 	}
-	return func(info *mesos.AgentInfo) bool {
-		return slices.ContainsFunc(groups, func(group []agentTest) bool {
-			return !slices.ContainsFunc(group, func(meets agentTest) bool { return !meets(info) })
-		})
-	}
+	return groups
 }
 
-func (c *constraint) compile() agentTest {
-	operator, operand, negated := c.Predicate.parts()
-	matches := func(text string) bool { return text == operand }
-	if operator == "=~" || operator == "!~" {
-		pattern, err := regexp.Compile(`^(?:` + operand + `)$`)
-		if err != nil { // Of RE2, Go lacks only \C. Admitting the agent raises no false alarm.
-			return func(*mesos.AgentInfo) bool { return true }
-		}
-		matches = pattern.MatchString
-	}
-	return func(info *mesos.AgentInfo) bool {
-		switch text, exists, isText := c.Selector.pick(info); {
-		case operator == "":
-			return true
-		case c.Predicate.Exists != nil, c.Predicate.NotExists != nil, !exists:
-			return exists != negated
-		default: // Mesos leaves attributes other than text to the scheduler.
-			return !isText || matches(text) != negated
-		}
-	}
-}
-
-func (p *predicate) parts() (operator, operand string, negated bool) {
+func (p *predicate) parts() (test, value string) {
 	switch {
 	case p.Exists != nil:
-		return "exists", "", false
+		return "exists", ""
 	case p.NotExists != nil:
-		return "is absent", "", true
+		return "not_exists", ""
 	case p.Equals != nil:
-		return "==", p.Equals.Value, false
+		return "text_equals", p.Equals.Value
 	case p.NotEquals != nil:
-		return "!=", p.NotEquals.Value, true
+		return "text_not_equals", p.NotEquals.Value
 	case p.Matches != nil:
-		return "=~", p.Matches.Value, false
+		return "text_matches", p.Matches.Value
 	case p.NotMatches != nil:
-		return "!~", p.NotMatches.Value, true
+		return "text_not_matches", p.NotMatches.Value
 	}
-	return "", "", false
+	return "", ""
 }
 
 type pseudoattribute int32
@@ -183,41 +157,32 @@ func (p *pseudoattribute) UnmarshalText(text []byte) error {
 	return fmt.Errorf("an offer constraint has the unknown pseudoattribute %q", text)
 }
 
-func (s *selector) pick(info *mesos.AgentInfo) (text string, exists, isText bool) {
-	domain := info.GetDomain().GetFaultDomain()
-	switch pseudoattributes[s.Pseudoattribute] {
-	case "HOSTNAME":
-		return info.Hostname, true, true
-	case "REGION":
-		return domain.GetRegion().Name, domain != nil, true
-	case "ZONE":
-		return domain.GetZone().Name, domain != nil, true
+func (s *selector) name() string {
+	if name, ok := pseudoattributes[s.Pseudoattribute]; ok {
+		return eligibility.Pseudo + name
 	}
-	for i := range info.Attributes {
-		if attribute := &info.Attributes[i]; attribute.Name == s.Attribute {
-			return attribute.GetText().GetValue(), true, attribute.Type == mesos.TEXT
-		}
-	}
-	return "", false, false
+	return s.Attribute
 }
 
-// String reads like `rack == "r1" and ssd exists, or HOSTNAME =~ "db.*"`.
-func (c *roleConstraints) String() string {
-	if c == nil {
-		return ""
-	}
-	var groups []string
-	for _, group := range c.Groups {
+var operators = map[string]string{
+	"exists": "exists", "not_exists": "is absent",
+	"text_equals": "==", "text_not_equals": "!=",
+	"text_matches": "=~", "text_not_matches": "!~",
+}
+
+// describeConstraints reads like `rack == "r1" and ssd exists, or HOSTNAME =~ "db.*"`.
+func describeConstraints(groups [][]history.Constraint) string {
+	var alternatives []string
+	for _, group := range groups {
 		var terms []string
-		for _, each := range group.All {
-			operator, operand, _ := each.Predicate.parts()
-			term := pseudoattributes[each.Selector.Pseudoattribute] + each.Selector.Attribute + " " + operator
-			if each.Predicate.Exists == nil && each.Predicate.NotExists == nil {
-				term += fmt.Sprintf(" %q", operand)
+		for _, c := range group {
+			term := strings.TrimPrefix(c.Attribute, eligibility.Pseudo) + " " + operators[c.Test]
+			if strings.HasPrefix(c.Test, "text_") {
+				term += fmt.Sprintf(" %q", c.Value)
 			}
 			terms = append(terms, term)
 		}
-		groups = append(groups, strings.Join(terms, " and "))
+		alternatives = append(alternatives, strings.Join(terms, " and "))
 	}
-	return strings.Join(groups, ", or ")
+	return strings.Join(alternatives, ", or ")
 }

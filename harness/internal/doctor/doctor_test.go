@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -89,36 +90,21 @@ func TestAdmitsWhenItCannotExplain(t *testing.T) {
 	scenario{want: unexplained, inferred: true, says: "0 allocation runs"}.check(t, replies.examine(t, patientName))
 }
 
-func TestConstraintPredicates(t *testing.T) {
-	info := &mesos.AgentInfo{Hostname: "db-1", Domain: inRegion("home"), Attributes: []mesos.Attribute{
-		{Name: "rack", Type: mesos.TEXT, Text: &mesos.Value_Text{Value: "r1"}},
-		{Name: "rack", Type: mesos.TEXT, Text: &mesos.Value_Text{Value: "r2"}},
-		{Name: "floor", Type: mesos.SCALAR, Scalar: &mesos.Value_Scalar{Value: 3}},
-	}}
-	rack, floor, absent := selector{Attribute: "rack"}, selector{Attribute: "floor"}, selector{Attribute: "ssd"}
-	for i, test := range []struct {
-		selector  selector
-		predicate predicate
-		want      bool
-	}{
-		{rack, predicate{Exists: &struct{}{}}, true},
-		{absent, predicate{Exists: &struct{}{}}, false},
-		{floor, predicate{NotExists: &struct{}{}}, false},
-		{absent, predicate{NotExists: &struct{}{}}, true},
-		{rack, predicate{Equals: &textValue{"r1"}}, true},
-		{rack, predicate{Equals: &textValue{"r2"}}, false},
-		{absent, predicate{Equals: &textValue{""}}, false},
-		{floor, predicate{Equals: &textValue{"9"}}, true},
-		{rack, predicate{NotEquals: &textValue{"r1"}}, false},
-		{absent, predicate{NotEquals: &textValue{"r1"}}, true},
-		{selector{Pseudoattribute: 1}, predicate{Matches: &regexValue{"db|web"}}, false},
-		{selector{Pseudoattribute: 1}, predicate{Matches: &regexValue{`db-\d`}}, true},
-		{selector{Pseudoattribute: 2}, predicate{NotMatches: &regexValue{"ho.*"}}, false},
-		{floor, predicate{NotMatches: &regexValue{".*"}}, true},
-	} {
-		if got := (&constraint{&test.selector, &test.predicate}).compile()(info); got != test.want {
-			t.Errorf("constraint %d admits the agent: %t, want %t", i, got, test.want)
-		}
+func TestEachPredicateOfADumpIsUnderstood(t *testing.T) {
+	const saved = `{"groups":[
+		{"attribute_constraints":[
+			{"selector":{"attribute_name":"a"},"predicate":{"exists":{}}},
+			{"selector":{"attribute_name":"b"},"predicate":{"not_exists":{}}},
+			{"selector":{"attribute_name":"c"},"predicate":{"text_equals":{"value":"1"}}}]},
+		{"attribute_constraints":[
+			{"selector":{"pseudoattribute_type":"HOSTNAME"},"predicate":{"text_not_equals":{"value":"2"}}},
+			{"selector":{"pseudoattribute_type":"REGION"},"predicate":{"text_matches":{"regex":"3"}}},
+			{"selector":{"pseudoattribute_type":"ZONE"},"predicate":{"text_not_matches":{"regex":"4"}}}]}]}`
+	const want = `a exists and b is absent and c == "1", or HOSTNAME != "2" and REGION =~ "3" and ZONE !~ "4"`
+	var constraints roleConstraints
+	must(t, json.Unmarshal([]byte(saved), &constraints))
+	if got := describeConstraints(constraints.groups()); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
+	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -102,12 +103,13 @@ func (f *framework) restore(saved savedConstraints) error {
 	if f.id == "" {
 		return fmt.Errorf("framework %q has no id", f.name)
 	}
+	f.constraints = history.Constraints{}
 	for role, constraints := range saved.Roles {
 		if !constraints.whole() {
 			return fmt.Errorf("framework %v has an offer constraint for role %q that lacks its selector or predicate", f, role)
 		}
+		f.constraints[role] = constraints.groups()
 	}
-	f.constraints = saved.Roles
 	return nil
 }
 

@@ -18,7 +18,7 @@ func (e *exam) evidence(id causeID, f *framework, role string, s *survey) []stri
 	details := strings.Join(s.tallies[id].details, ", ")
 	switch id {
 	case constraintsExclude:
-		return []string{fmt.Sprintf("It asks for agents where %v.", f.constraints[role])}
+		return []string{fmt.Sprintf("It asks for agents where %s.", describeConstraints(f.constraints[role]))}
 	case capabilityMissing:
 		return []string{"It lacks " + details + "."}
 	case reservedElsewhere:

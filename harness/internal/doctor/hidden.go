@@ -84,7 +84,7 @@ func (s *sample) compareResources() {
 	}
 	for _, a := range s.agents {
 		a.mayHide = hasEssentials(s.hidden.reserved) && runsATask(s.hidden.idle)
-		a.setUnused(without(a.unused, s.hidden.usedUp))
+		a.setUnused(a.unused.Where(func(k resources.Kind) bool { return !s.hidden.usedUp(k) }))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -37,7 +38,7 @@ func (e *exam) lacks(f *framework) (causes, withheld []Cause) {
 
 func mayNeed(f *framework, name string) bool {
 	return slices.Contains(commonNeeds, name) || usedInAllRoles(f).Quantity(name) > 0 ||
-		name == "gpus" && f.can(mesos.FrameworkInfo_Capability_GPU_RESOURCES)
+		name == "gpus" && eligibility.Can(&f.info, mesos.FrameworkInfo_Capability_GPU_RESOURCES)
 }
 
 // isOffered reports whether a resource came with cpus and mem in an offer, or could have between readings.
@@ -96,7 +97,7 @@ func (e *exam) whereaboutsOn(a *agent, role, name string) string {
 		return "absent"
 	case len(unused) == 0:
 		return "all in use"
-	case !unused.Any(func(k resources.Kind) bool { return k.UsableBy(role) }):
+	case len(eligibility.UsableBy(role, unused)) == 0:
 		return fmt.Sprintf("reserved for role %q", unused[0].Role())
 	case !runsATask(a.unused):
 		return "unused, but without cpus or mem beside it,"

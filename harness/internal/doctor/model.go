@@ -10,6 +10,8 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
+	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -23,7 +25,7 @@ type framework struct {
 	subscribedAt, removedAt float64 // seconds on the master's clock; zero if unknown
 	offers                  []offer
 	used                    map[string]resources.Set // quantities, by role
-	constraints             map[string]*roleConstraints
+	constraints             history.Constraints
 }
 
 type offer struct {
@@ -33,11 +35,7 @@ type offer struct {
 
 func (f *framework) String() string { return fmt.Sprintf("%q (%s)", f.name, f.id) }
 
-func (f *framework) can(capability mesos.FrameworkInfo_Capability_Type) bool {
-	return slices.Contains(f.info.Capabilities, mesos.FrameworkInfo_Capability{Type: capability})
-}
-
-func newFrameworks(list *master.Response_GetFrameworks, constraints map[string]map[string]*roleConstraints) (live, removed []*framework) {
+func newFrameworks(list *master.Response_GetFrameworks, constraints map[string]history.Constraints) (live, removed []*framework) {
 	for _, entry := range list.GetFrameworks() {
 		f := newFramework(entry)
 		f.constraints = constraints[f.id]
@@ -63,13 +61,10 @@ func secondsOf(t *mesos.TimeInfo) float64 { return float64(t.GetNanoseconds()) /
 func newFramework(entry master.Response_GetFrameworks_Framework) *framework {
 	info := entry.FrameworkInfo
 	f := &framework{
-		id: info.GetID().GetValue(), name: info.Name, info: info, roles: append([]string{}, info.Roles...),
+		id: info.GetID().GetValue(), name: info.Name, info: info, roles: append([]string{}, eligibility.RolesOf(&info)...),
 		active: entry.Active, connected: entry.Connected, recovered: entry.Recovered,
 		subscribedAt: secondsOf(entry.RegisteredTime), removedAt: secondsOf(entry.UnregisteredTime),
 		used: map[string]resources.Set{},
-	}
-	if !f.can(mesos.FrameworkInfo_Capability_MULTI_ROLE) {
-		f.roles = []string{info.GetRole()}
 	}
 	for _, o := range entry.Offers {
 		f.offers = append(f.offers, offer{o.ID.Value, o.AgentID.Value, o.GetAllocationInfo().GetRole(), amounts(o.Resources, anyResource)})
@@ -81,6 +76,7 @@ func newFramework(entry master.Response_GetFrameworks_Framework) *framework {
 type agent struct {
 	id          string
 	info        mesos.AgentInfo
+	attributes  map[string]string
 	ip          string
 	active      bool
 	deactivated bool
@@ -117,6 +113,7 @@ func newAgent(entry master.Response_GetAgents_Agent) *agent {
 	a := &agent{
 		id: entry.AgentInfo.GetID().GetValue(), info: entry.AgentInfo, ip: ip,
 		active: entry.Active, deactivated: entry.GetDeactivated(), draining: entry.DrainInfo != nil,
+		attributes:     eligibility.Attributes(&entry.AgentInfo),
 		total:          amounts(entry.TotalResources, isFirm),
 		revocable:      amounts(entry.TotalResources, isRevocable).Beyond(usedRevocable),
 		used:           quantities(usedFirm.Plus(usedRevocable)),

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mesoscheck/mesoscheck/properties/resources"
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
 )
 
 // open stands in a survey for the agents that nothing visible keeps from the framework.
@@ -42,48 +42,30 @@ func (t *tally) add(a *agent, detail string) {
 	}
 }
 
-// A minimum lists quantities, one of which an offer must contain. An empty one admits any offer.
+// A minimum is the least that an offer must contain, and who says so.
 type minimum struct {
-	anyOf   []resources.Set
+	eligibility.Minimum
 	source  string
 	assumed bool // the flag could not be read
 }
 
-func (m minimum) admits(set resources.Set) bool {
-	return len(m.anyOf) == 0 || slices.ContainsFunc(m.anyOf, func(needed resources.Set) bool {
-		return !slices.ContainsFunc(needed, func(item resources.Item) bool {
-			return set.Quantity(item.Name) < item.Milli
-		})
-	})
-}
-
 func (m minimum) String() string {
 	var choices []string
-	for _, set := range m.anyOf {
+	for _, set := range m.Minimum {
 		choices = append(choices, set.String())
 	}
 	return fmt.Sprintf("An offer must have at least %s, by %s.", strings.Join(choices, " or "), m.source)
 }
 
 func (e *exam) minimum(f *framework, role string) minimum {
-	if own := f.info.OfferFilters[role].MinAllocatableResources; own != nil {
-		m := minimum{source: "the framework's own offer_filters"}
-		for _, choice := range own.Quantities {
-			m.anyOf = append(m.anyOf, quantitiesOf(choice.Quantities))
-		}
-		return m
+	if own, ok := eligibility.OwnMinimum(&f.info, role); ok {
+		return minimum{Minimum: own, source: "the framework's own offer_filters"}
 	}
 	flag, ok := e.flags["min_allocatable_resources"]
 	if !ok {
-		flag = "cpus:0.01|mem:32"
+		flag = eligibility.DefaultMinimum
 	}
-	m := minimum{source: "the master's --min_allocatable_resources", assumed: e.flags == nil}
-	for choice := range strings.SplitSeq(flag, "|") {
-		if set, err := resources.Parse(choice); err == nil && len(set) > 0 {
-			m.anyOf = append(m.anyOf, set)
-		}
-	}
-	return m
+	return minimum{eligibility.ParseMinimum(flag), "the master's --min_allocatable_resources", e.flags == nil}
 }
 
 func (e *exam) survey(f *framework, role string) *survey {

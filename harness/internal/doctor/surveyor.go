@@ -8,16 +8,18 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // A surveyor follows the allocator's tests for one role of one framework.
 type surveyor struct {
 	*exam
-	framework *framework
-	role      string
-	admits    agentTest
-	least     minimum
+	framework   *framework
+	role        string
+	allocator   eligibility.Master
+	constraints eligibility.Constraints
+	least       minimum
 
 	limit, headroom                 ceilings
 	limitWithHeld, headroomWithHeld ceilings
@@ -41,8 +43,14 @@ const (
 )
 
 func (e *exam) newSurveyor(f *framework, role string) *surveyor {
+	// The master took these, so what Go cannot compile is valid all the same. It then excludes no agent.
+	constraints, _ := eligibility.Compile(f.constraints[role])
+	allocator := eligibility.Master{
+		FiltersGPUs: e.flags["filter_gpu_resources"] != "false",
+		Domain:      e.master.GetDomain(),
+	}
 	return &surveyor{
-		exam: e, framework: f, role: role, admits: f.constraints[role].compile(), least: e.minimum(f, role),
+		exam: e, framework: f, role: role, allocator: allocator, constraints: constraints, least: e.minimum(f, role),
 		limit:            e.quota.belowLimit(role).below(e.largest),
 		headroom:         e.quota.besideGuarantees(role).below(e.largest),
 		limitWithHeld:    e.quotaWithHeld.belowLimit(role).below(e.largest),
@@ -53,7 +61,7 @@ func (e *exam) newSurveyor(f *framework, role string) *surveyor {
 // findings yields one for each agent. Frameworks that ask alike share them,
 // whatever their roles, for every agent that has no reservation for theirs.
 func (s *surveyor) findings() iter.Seq2[int, *finding] {
-	key := fmt.Sprintf("%v|%q|%v|%v|%v|%v|%v", s.framework.info.Capabilities, s.framework.constraints[s.role].String(),
+	key := fmt.Sprintf("%v|%q|%v|%v|%v|%v|%v", s.framework.info.Capabilities, s.framework.constraints[s.role],
 		s.least, s.limit, s.headroom, s.limitWithHeld, s.headroomWithHeld)
 	if s.shared[key] == nil {
 		s.shared[key] = make([]*finding, len(s.agents))
@@ -76,7 +84,7 @@ func (s *surveyor) findings() iter.Seq2[int, *finding] {
 }
 
 func (s *surveyor) worthOffering(set resources.Set) bool {
-	return runsATask(set) && s.least.admits(set)
+	return runsATask(set) && s.least.Admits(set)
 }
 
 func (s *surveyor) obstacle(a *agent) finding {
@@ -93,17 +101,17 @@ func (s *surveyor) obstacle(a *agent) finding {
 		return finding{id: agentsDisconnected}
 	case a.mayHide && !s.worthOffering(unused):
 		return finding{id: hiddenReservation}
-	case hasEssentials(unused) && !s.least.admits(unused):
+	case hasEssentials(unused) && !s.least.Admits(unused):
 		return finding{id: leftoversTooSmall}
 	case !runsATask(unused):
 		return finding{id: agentsFull}
-	case !s.admits(&a.info):
+	case !s.constraints.Admits(a.attributes):
 		return finding{id: constraintsExclude}
 	}
-	if capability := s.neededForAgent(a); capability != "" {
-		return finding{id: capabilityMissing, detail: capability}
+	if capability, missing := s.allocator.Missing(&s.framework.info, a.total, a.info.Domain); missing {
+		return finding{id: capabilityMissing, detail: capability.String()}
 	}
-	usable := without(unused, func(k resources.Kind) bool { return !k.UsableBy(s.role) })
+	usable := eligibility.UsableBy(s.role, unused)
 	if !s.worthOffering(usable) {
 		i := slices.IndexFunc(unused, func(item resources.Item) bool { return !item.UsableBy(s.role) })
 		return finding{id: reservedElsewhere, detail: strconv.Quote(unused[i].Role())}
@@ -115,34 +123,20 @@ func (s *surveyor) obstacle(a *agent) finding {
 	return s.contest(a, usable)
 }
 
-// neededForAgent names the capability without which the framework gets nothing of an agent.
-func (s *surveyor) neededForAgent(a *agent) string {
-	home, there := s.master.GetDomain().GetFaultDomain(), a.info.GetDomain().GetFaultDomain()
-	switch {
-	case a.total.Quantity("gpus") > 0 && s.flags["filter_gpu_resources"] != "false" && !s.framework.can(mesos.FrameworkInfo_Capability_GPU_RESOURCES):
-		return "GPU_RESOURCES"
-	case home != nil && there != nil && home.Region.Name != there.Region.Name && !s.framework.can(mesos.FrameworkInfo_Capability_REGION_AWARE):
-		return "REGION_AWARE"
-	}
-	return ""
-}
-
 // withinCapabilities takes away what the framework cannot be offered. If too
 // little is left, it names the capability that is to blame.
 func (s *surveyor) withinCapabilities(a *agent, set resources.Set) (resources.Set, string) {
-	if !s.framework.can(mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES) {
-		if set = set.Beyond(a.revocable); !s.worthOffering(set) {
-			return nil, "REVOCABLE_RESOURCES"
-		}
+	const revocable = mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES
+	if !eligibility.Can(&s.framework.info, revocable) {
+		set = set.Beyond(a.revocable)
 	}
-	if !s.framework.can(mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT) {
-		if set = without(set, func(k resources.Kind) bool { return k.Reservations.Depth() > 1 }); !s.worthOffering(set) {
-			return nil, "RESERVATION_REFINEMENT"
-		}
+	if !s.worthOffering(set) {
+		return nil, revocable.String()
 	}
-	if !s.framework.can(mesos.FrameworkInfo_Capability_SHARED_RESOURCES) {
-		if set = without(set, func(k resources.Kind) bool { return k.Shared }); !s.worthOffering(set) {
-			return nil, "SHARED_RESOURCES"
+	for _, gate := range eligibility.Gates {
+		set = gate.Pass(&s.framework.info, set)
+		if !s.worthOffering(set) {
+			return nil, gate.Capability.String()
 		}
 	}
 	return set, ""
@@ -170,12 +164,4 @@ func (s *surveyor) contest(a *agent, usable resources.Set) finding {
 		return finding{id: offersHoarded, held: anywhere}
 	}
 	return finding{id: open, offerable: offerable}
-}
-
-// without copies the set only if something is dropped, which on most agents nothing is.
-func without(set resources.Set, drop func(resources.Kind) bool) resources.Set {
-	if !set.Any(drop) {
-		return set
-	}
-	return set.Where(func(k resources.Kind) bool { return !drop(k) })
 }
