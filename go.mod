@@ -10,7 +10,6 @@ require (
 	github.com/chromedp/chromedp v0.25.0
 	github.com/distribution/reference v0.6.0
 	github.com/docker/cli v27.4.1+incompatible
-	github.com/goccy/go-json v0.12.0
 	github.com/goccy/go-yaml v1.19.2
 	github.com/gogo/protobuf v1.3.2
 	github.com/google/go-cmp v0.7.0

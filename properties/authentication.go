@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var authenticationProperties = []Property{{
@@ -16,6 +16,6 @@ var authenticationProperties = []Property{{
 		for _, x := range c.Trespasses {
 			c.Require(x.Status == http.StatusUnauthorized, x.At, "admitted-"+x.Credentials, "%v (%s) got %d, not 401", x, x.Credentials, x.Status)
 		}
-		c.Kept(ledger.TrespassIgnored, "had-effect")
+		c.Kept(model.TrespassIgnored, "had-effect")
 	},
 }}

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A Violation is one way in which a history breaks a property.
@@ -22,7 +22,7 @@ type Violation struct {
 // A Checker gives a property the ledger of one history, and takes its findings.
 // Each finding names the record that it rests on.
 type Checker struct {
-	*ledger.Ledger
+	*model.Model
 	exercised  []int
 	violations []Violation
 }
@@ -49,7 +49,7 @@ func (c *Checker) Require(holds bool, at int, kind, format string, args ...any) 
 }
 
 // Paid requires that a debt was paid before its wait expired. It reports whether it was paid.
-func (c *Checker) Paid(d *ledger.Debt, kind string) bool {
+func (c *Checker) Paid(d *model.Debt, kind string) bool {
 	switch {
 	case d.OverdueAt != 0:
 		c.Violation(d.OverdueAt, kind, "%v (waited %v)", d, c.waited(d.OverdueAt))
@@ -60,7 +60,7 @@ func (c *Checker) Paid(d *ledger.Debt, kind string) bool {
 }
 
 // Kept requires that every debt of one promise was paid.
-func (c *Checker) Kept(p ledger.Promise, kind string) {
+func (c *Checker) Kept(p model.Promise, kind string) {
 	for _, d := range c.Debts {
 		if d.Promise == p {
 			c.Paid(d, kind)
@@ -69,7 +69,7 @@ func (c *Checker) Kept(p ledger.Promise, kind string) {
 }
 
 // Reoffered requires that resources which are due for one of these causes were offered.
-func (c *Checker) Reoffered(causes ...ledger.Cause) {
+func (c *Checker) Reoffered(causes ...model.Cause) {
 	for _, r := range c.Releases {
 		if r.OfferedAt != 0 && slices.Contains(causes, r.Cause) {
 			c.Exercised(r.OfferedAt)
@@ -79,9 +79,9 @@ func (c *Checker) Reoffered(causes ...ledger.Cause) {
 		short := s.Shortfall
 		kind := "not-offered"
 		switch short.Cause() {
-		case ledger.BehindIncapable:
+		case model.BehindIncapable:
 			kind = "behind-incapable-framework"
-		case ledger.AtMinimum:
+		case model.AtMinimum:
 			kind = "exactly-the-minimum"
 		}
 		c.Violation(s.At, kind, "%v: %v are free and owed to %v, but were not offered within %v",
@@ -90,7 +90,7 @@ func (c *Checker) Reoffered(causes ...ledger.Cause) {
 }
 
 // Barred requires that no offer was made in spite of a bar.
-func (c *Checker) Barred(bar ledger.Bar, though string) {
+func (c *Checker) Barred(bar model.Bar, though string) {
 	c.exercised = append(c.exercised, c.Withholding[bar]...)
 	for _, o := range c.Offers {
 		if o.Despite == bar {
@@ -100,7 +100,7 @@ func (c *Checker) Barred(bar ledger.Bar, though string) {
 }
 
 // Validated requires that valid calls on a subject succeed, and that invalid ones get a 4xx status.
-func (c *Checker) Validated(subject ledger.Subject) {
+func (c *Checker) Validated(subject model.Subject) {
 	for _, r := range c.Rulings {
 		switch {
 		case r.Subject != subject:
@@ -113,13 +113,13 @@ func (c *Checker) Validated(subject ledger.Subject) {
 }
 
 // CallsWith yields the scheduler calls whose envelope has one of these flaws.
-func (c *Checker) CallsWith(flaws ...ledger.Flaw) iter.Seq[*ledger.Exchange] {
-	return where(c.Exchanges, func(x *ledger.Exchange) bool { return x.OperatorCall == nil && slices.Contains(flaws, x.Flaw) })
+func (c *Checker) CallsWith(flaws ...model.Flaw) iter.Seq[*model.Exchange] {
+	return where(c.Exchanges, func(x *model.Exchange) bool { return x.OperatorCall == nil && slices.Contains(flaws, x.Flaw) })
 }
 
 // AcceptsWith yields the ACCEPT calls whose offer ids have one of these flaws.
-func (c *Checker) AcceptsWith(flaws ...ledger.Flaw) iter.Seq[*ledger.Accept] {
-	return where(c.Accepts, func(a *ledger.Accept) bool { return slices.Contains(flaws, a.Flaw) })
+func (c *Checker) AcceptsWith(flaws ...model.Flaw) iter.Seq[*model.Accept] {
+	return where(c.Accepts, func(a *model.Accept) bool { return slices.Contains(flaws, a.Flaw) })
 }
 
 func (c *Checker) waited(at int) fmt.Stringer {

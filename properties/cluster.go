@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var clusterProperties = []Property{{
@@ -20,7 +20,7 @@ var clusterProperties = []Property{{
 		}
 		for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
 			when := ""
-			if slices.ContainsFunc(c.Offers, (*ledger.Offer).OfDestroyedVolume) {
+			if slices.ContainsFunc(c.Offers, (*model.Offer).OfDestroyedVolume) {
 				when = ", after offering a destroyed volume"
 			}
 			c.Violation(crash.At, crashKind(crash), "%s ended with status %d%s: %s", crash.Daemon, crash.Status, when, crash.Fatal)
@@ -31,7 +31,7 @@ var clusterProperties = []Property{{
 var sourceLine = regexp.MustCompile(`[\w.-]+\.(?:[ch]pp|go):\d+`)
 
 // crashKind tells crashes apart by the daemon and the source line that gave up.
-func crashKind(crash ledger.Crash) string {
+func crashKind(crash model.Crash) string {
 	daemon, _, _ := strings.Cut(crash.Daemon, "-")
 	if line := sourceLine.FindString(crash.Fatal); line != "" {
 		return daemon + " " + line

@@ -2,7 +2,7 @@ package properties
 
 import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // shareTolerance is how far apart two dominant shares must be for their order to count.
@@ -13,8 +13,8 @@ var fairnessProperties = []Property{{
 	Guarantee: "Once the other frameworks have filtered or suppressed resources, or these are reserved for its role, a framework is offered them.",
 	Source:    "app-framework-development-guide.md, Multi-Scheduler Scalability",
 	Check: func(c *Checker) {
-		c.Reoffered(ledger.PassedOver, ledger.BehindIncapable)
-		for o := range where(c.Offers, func(o *ledger.Offer) bool { return o.Contested }) {
+		c.Reoffered(model.PassedOver, model.BehindIncapable)
+		for o := range where(c.Offers, func(o *model.Offer) bool { return o.Contested }) {
 			c.Exercised(o.At)
 		}
 	},
@@ -25,7 +25,7 @@ var fairnessProperties = []Property{{
 	Needs:     needs(history.DRF),
 	Benign:    true,
 	Check: func(c *Checker) {
-		for s := range where(c.Settles, func(s *ledger.Settle) bool { return s.Contest != nil }) {
+		for s := range where(c.Settles, func(s *model.Settle) bool { return s.Contest != nil }) {
 			contest, kind := s.Contest, "higher-share-first"
 			if contest.ParentWeighed {
 				kind = "weight-of-parent-ignored"
@@ -38,5 +38,5 @@ var fairnessProperties = []Property{{
 	ID:        "fairness.weights-validated",
 	Guarantee: "UPDATE_WEIGHTS takes positive weights of valid roles, and no others.",
 	Source:    "weights.md, Update",
-	Check:     func(c *Checker) { c.Validated(ledger.WeightCalls) },
+	Check:     func(c *Checker) { c.Validated(model.WeightCalls) },
 }}

@@ -20,7 +20,6 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 func recordings(t testing.TB) []history.History {
@@ -39,7 +38,7 @@ func recordings(t testing.TB) []history.History {
 }
 
 func checkJudgement(t interface{ Fatalf(string, ...any) }, h history.History) {
-	for _, v := range properties.Judge(ledger.Of(h), properties.Catalogue()).Violations {
+	for _, v := range properties.Replay(h, properties.Catalogue()).Judgement().Violations {
 		if v.At < 0 || v.At >= len(h) || v.Kind == "" || strings.Contains(v.Detail, "%!") {
 			t.Fatalf("a malformed violation: %+v", v)
 		}
@@ -91,7 +90,7 @@ func TestHistoriesWithMissingMembersAreJudged(t *testing.T) {
 				text, _ := json.Marshal(&h[i])
 				_ = json.Unmarshal(text, &value)
 				text, _ = json.Marshal(spoil(random, value))
-				if json.Unmarshal(text, &spoiled) == nil && (spoiled.HTTP == nil) == (h[i].HTTP == nil) { // as the reader requires
+				if json.Unmarshal(text, &spoiled) == nil && (spoiled.Exchange == nil) == (h[i].Exchange == nil) { // as the reader requires
 					h[i] = spoiled
 				}
 			}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const schedulerAPI = "scheduler-http-api.md, "
@@ -17,7 +17,7 @@ var httpProperties = []Property{{
 	Guarantee: "An event stream is RecordIO, and each record is one event.",
 	Source:    schedulerAPI + "RecordIO response format",
 	Check: func(c *Checker) {
-		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Events > 0 || s.Garbled != "" }) {
+		for s := range where(c.Streams, func(s *model.Stream) bool { return s.Events > 0 || s.Garbled != "" }) {
 			c.Require(s.Garbled == "", max(s.At, s.EndedAt), "garbled", "the stream of %s is garbled: %s", s.Who, s.Garbled)
 		}
 	},
@@ -26,11 +26,11 @@ var httpProperties = []Property{{
 	Guarantee: "A valid SUBSCRIBE gets 200, a stream id, and a stream that begins with SUBSCRIBED.",
 	Source:    schedulerAPI + "SUBSCRIBE",
 	Check: func(c *Checker) {
-		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Flaw == "" }) {
+		for s := range where(c.Streams, func(s *model.Stream) bool { return s.Flaw == "" }) {
 			switch {
 			case s.Status != http.StatusOK:
 				c.Violation(s.At, "refused", "%v got %d %q", s.Exchange, s.Status, s.ReplyText)
-			case s.ReplyStreamID == "":
+			case s.Envelope().ReplyStreamID == "":
 				c.Violation(s.At, "no-stream-id", "the reply to %v has no Mesos-Stream-Id", s.Exchange)
 			case s.Framework == nil && s.Error != nil:
 				c.Violation(s.At, "error", "%v got ERROR %q", s.Exchange, *s.Error)
@@ -44,7 +44,7 @@ var httpProperties = []Property{{
 	Guarantee: "A healthy master keeps the stream of a scheduler or an operator open until the subscription ends.",
 	Source:    schedulerAPI + "Events",
 	Check: func(c *Checker) {
-		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Framework != nil }) {
+		for s := range where(c.Streams, func(s *model.Stream) bool { return s.Framework != nil }) {
 			c.Exercised(s.SubscribedAt)
 		}
 		// It is placed at the start of its step, since a call may have been refused before the end of the stream arrived.
@@ -58,11 +58,11 @@ var httpProperties = []Property{{
 	Source:    schedulerAPI + "SUBSCRIBE",
 	Check: func(c *Checker) {
 		seen := map[string]bool{}
-		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Framework != nil }) {
+		for s := range where(c.Streams, func(s *model.Stream) bool { return s.Framework != nil }) {
 			if len(seen) > 0 {
-				c.Require(!seen[s.ReplyStreamID], s.At, "reused", "%s was given the stream id %q again", s.Who, s.ReplyStreamID)
+				c.Require(!seen[s.Envelope().ReplyStreamID], s.At, "reused", "%s was given the stream id %q again", s.Who, s.Envelope().ReplyStreamID)
 			}
-			seen[s.ReplyStreamID] = true
+			seen[s.Envelope().ReplyStreamID] = true
 		}
 	},
 }, {
@@ -70,14 +70,14 @@ var httpProperties = []Property{{
 	Guarantee: "A call without the current stream id is refused, and so is a SUBSCRIBE with one.",
 	Source:    schedulerAPI + "Calls",
 	Benign:    true,
-	Check:     func(c *Checker) { refused(c, ledger.NoStreamID, ledger.WrongStreamID, ledger.StrayStreamID) },
+	Check:     func(c *Checker) { refused(c, model.NoStreamID, model.WrongStreamID, model.StrayStreamID) },
 }, {
 	ID:        "http.malformed-refused",
 	Guarantee: "A call that cannot be parsed, or that lacks its type, payload or framework id, gets a 4xx or 5xx status.",
 	Source:    schedulerAPI + "Overview",
 	Benign:    true,
 	Check: func(c *Checker) {
-		for x := range c.CallsWith(ledger.BrokenBody, ledger.UnknownType, ledger.NoPayload, ledger.NoFrameworkID) {
+		for x := range c.CallsWith(model.BrokenBody, model.UnknownType, model.NoPayload, model.NoFrameworkID) {
 			c.Require(x.Status >= http.StatusBadRequest, x.At, "accepted-"+string(x.Flaw), "%v (%s) got %d", x, x.Flaw, x.Status)
 		}
 	},
@@ -87,12 +87,12 @@ var httpProperties = []Property{{
 	Source:    Observed,
 	Benign:    true,
 	Check: func(c *Checker) {
-		statuses := map[ledger.Flaw]int{
-			ledger.BadMethod:      http.StatusMethodNotAllowed,
-			ledger.BadContentType: http.StatusUnsupportedMediaType,
-			ledger.BadAccept:      http.StatusNotAcceptable,
+		statuses := map[model.Flaw]int{
+			model.BadMethod:      http.StatusMethodNotAllowed,
+			model.BadContentType: http.StatusUnsupportedMediaType,
+			model.BadAccept:      http.StatusNotAcceptable,
 		}
-		for x := range c.CallsWith(ledger.BadMethod, ledger.BadContentType, ledger.BadAccept) {
+		for x := range c.CallsWith(model.BadMethod, model.BadContentType, model.BadAccept) {
 			c.Require(x.Status == statuses[x.Flaw], x.At, string(x.Flaw), "%v (%s) got %d, not %d", x, x.Flaw, x.Status, statuses[x.Flaw])
 		}
 	},
@@ -102,7 +102,7 @@ var httpProperties = []Property{{
 	Source:    schedulerAPI + "SUBSCRIBE and Disconnections",
 	Benign:    true,
 	Check: func(c *Checker) {
-		for x := range c.CallsWith(ledger.Disconnected, ledger.UnknownFramework) {
+		for x := range c.CallsWith(model.Disconnected, model.UnknownFramework) {
 			kind := string(x.Flaw) + "-" + strings.ToLower(strings.ReplaceAll(http.StatusText(x.Status), " ", "-"))
 			c.Require(x.Status == http.StatusForbidden, x.At, kind, "%v (%s) got %d, not 403", x, x.Flaw, x.Status)
 		}
@@ -124,19 +124,19 @@ var httpProperties = []Property{{
 	Source:    schedulerAPI + "Overview",
 	Benign:    true,
 	Check: func(c *Checker) {
-		for s := range where(c.Streams, func(s *ledger.Stream) bool { return s.Status == http.StatusOK }) {
-			want := cmp.Or(s.Accept, "application/json")
-			c.Require(strings.HasPrefix(s.ReplyType, want), s.At, "wrong-encoding", "%s asked for %s and got %q", s.Who, want, s.ReplyType)
+		for s := range where(c.Streams, func(s *model.Stream) bool { return s.Status == http.StatusOK }) {
+			want := cmp.Or(s.Envelope().Accept, "application/json")
+			c.Require(strings.HasPrefix(s.Envelope().ReplyType, want), s.At, "wrong-encoding", "%s asked for %s and got %q", s.Who, want, s.Envelope().ReplyType)
 		}
 	},
 }, {
 	ID:        "http.heartbeats",
 	Guarantee: "HEARTBEAT events keep coming at the interval that SUBSCRIBED announced.",
 	Source:    schedulerAPI + "HEARTBEAT",
-	Check:     func(c *Checker) { c.Kept(ledger.HeartbeatSent, "missing") },
+	Check:     func(c *Checker) { c.Kept(model.HeartbeatSent, "missing") },
 }}
 
-func refused(c *Checker, flaws ...ledger.Flaw) {
+func refused(c *Checker, flaws ...model.Flaw) {
 	for x := range c.CallsWith(flaws...) {
 		c.Require(x.Refused(), x.At, "accepted-"+string(x.Flaw), "%v (%s) got %d", x, x.Flaw, x.Status)
 	}

@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A Judgement is what one history shows.
@@ -21,12 +22,37 @@ type Judgement struct {
 	Inconclusive string
 }
 
-// Judge checks a history against properties.
+// A Judge follows one history, live or saved, with some properties.
+type Judge struct {
+	*model.Model
+	properties []Property
+}
+
+// A Wait is an effect that a property awaits.
+type Wait = model.Debt
+
+// NewJudge returns a judge that has seen nothing.
+func NewJudge(properties []Property) *Judge { return &Judge{model.New(), properties} }
+
+// Replay returns a judge that has followed a whole history.
+func Replay(h history.History, properties []Property) *Judge { return &Judge{model.Of(h), properties} }
+
+// MissingOffer returns the shortfall on which a wait expired while nothing else was overdue, or nil.
+func (j *Judge) MissingOffer() *model.Shortfall {
+	if s := j.Expired(); s != nil {
+		return s.Shortfall
+	}
+	return nil
+}
+
+// Judgement is what the history shows. Ask for it once, after the last record.
 //
 // One fault in a cluster makes many later things look wrong, so judging stops
 // at the first violation that is not benign. Pass the whole [Catalogue] even
 // to learn of one property: the others tell it where to stop.
-func Judge(l *ledger.Ledger, properties []Property) Judgement {
+func (j *Judge) Judgement() Judgement { return judge(j.Model, j.properties) }
+
+func judge(l *model.Model, properties []Property) Judgement {
 	if l.Void {
 		return Judgement{Inconclusive: l.Problem}
 	}
@@ -36,7 +62,7 @@ func Judge(l *ledger.Ledger, properties []Property) Judgement {
 	end, derailer := trusted, Violation{At: -1}
 	for i, p := range properties {
 		c := &checkers[i]
-		c.Ledger = l
+		c.Model = l
 		if p.DisabledBy(l.Start.Disabled) == "" {
 			p.Check(c)
 		}
@@ -76,7 +102,7 @@ func Judge(l *ledger.Ledger, properties []Property) Judgement {
 
 // trustedRecords is how many records can be judged. What precedes a crash or
 // a breakdown in the same step may be a symptom of it.
-func trustedRecords(l *ledger.Ledger) int {
+func trustedRecords(l *model.Model) int {
 	trusted := math.MaxInt
 	if l.Problem != "" {
 		trusted = l.StepAt(l.ProblemAt).At
@@ -94,9 +120,9 @@ func trustedRecords(l *ledger.Ledger) int {
 }
 
 // agentCrashed reports whether an agent crashed. Its symptoms can show several steps before its exit is noticed.
-func agentCrashed(l *ledger.Ledger) bool {
-	return slices.ContainsFunc(l.Crashes, func(c ledger.Crash) bool {
-		return slices.ContainsFunc(l.Agents, func(a *ledger.Agent) bool { return a.Name == c.Daemon })
+func agentCrashed(l *model.Model) bool {
+	return slices.ContainsFunc(l.Crashes, func(c model.Crash) bool {
+		return slices.ContainsFunc(l.Agents, func(a *model.Agent) bool { return a.Name == c.Daemon })
 	})
 }
 
@@ -113,7 +139,7 @@ func (j *Judgement) keep(found []Violation) {
 	}
 }
 
-func doubt(l *ledger.Ledger) string {
+func doubt(l *model.Model) string {
 	switch {
 	case l.Problem != "":
 		return l.Problem

@@ -6,7 +6,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var offerProperties = []Property{{
@@ -14,30 +14,30 @@ var offerProperties = []Property{{
 	Guarantee: "No framework can use or take away another's offer, or inverse offer, by naming its id.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		c.Kept(ledger.ForeignOfferSurvives, "offer-lost")
-		c.Kept(ledger.ForeignInverseSurvives, "inverse-offer-lost")
-		rejected(c, ledger.ForeignOffer)
+		c.Kept(model.ForeignOfferSurvives, "offer-lost")
+		c.Kept(model.ForeignInverseSurvives, "inverse-offer-lost")
+		rejected(c, model.ForeignOffer)
 	},
 }, {
 	ID:        "offers.invalid-after-disconnect",
 	Guarantee: "After a closed stream or a takeover no earlier offer works, and its resources are offered again.",
 	Source:    "reconciliation.md, Offer Reconciliation",
 	Check: func(c *Checker) {
-		rejected(c, ledger.Stale)
-		c.Reoffered(ledger.Reconnected)
+		rejected(c, model.Stale)
+		c.Reoffered(model.Reconnected)
 	},
 }, {
 	ID:        "offers.single-use",
 	Guarantee: "An offer that has been accepted or declined does not work again.",
 	Source:    schedulerAPI + "ACCEPT",
-	Check:     func(c *Checker) { rejected(c, ledger.Used) },
+	Check:     func(c *Checker) { rejected(c, model.Used) },
 }, {
 	ID:        "offers.rescind-final",
 	Guarantee: "RESCIND names an offer that the framework was made, and that offer no longer works.",
 	Source:    schedulerAPI + "RESCIND",
 	Check: func(c *Checker) {
-		rejected(c, ledger.Withdrawn)
-		for r := range where(c.Rescinds, func(r ledger.Rescind) bool { return r.Offer == nil }) {
+		rejected(c, model.Withdrawn)
+		for r := range where(c.Rescinds, func(r model.Rescind) bool { return r.Offer == nil }) {
 			c.Violation(r.At, "unknown-offer", "%v got a RESCIND for %q, which it was never offered", r.Framework, r.ID)
 		}
 	},
@@ -46,22 +46,22 @@ var offerProperties = []Property{{
 	Guarantee: "A rejected or partly invalid ACCEPT answers every task and launches nothing invalid, and what was valid and unused is offered again.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		rejected(c, ledger.NoOffers, ledger.UnknownOffer, ledger.RepeatedOffer, ledger.MixedAgents, ledger.MixedRoles)
-		c.Reoffered(ledger.InvalidAccept)
+		rejected(c, model.NoOffers, model.UnknownOffer, model.RepeatedOffer, model.MixedAgents, model.MixedRoles)
+		c.Reoffered(model.InvalidAccept)
 	},
 }, {
 	ID:        "offers.executor-resources-return",
 	Guarantee: "An executor's resources are offered again when it exits, even while older offers are held, and the fragments combine in one ACCEPT.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		c.Reoffered(ledger.ExecutorExited)
-		stillValid(c, func(a *ledger.Accept) bool { return len(a.Offers) > 1 })
+		c.Reoffered(model.ExecutorExited)
+		stillValid(c, func(a *model.Accept) bool { return len(a.Offers) > 1 })
 	},
 }, {
 	ID:        "offers.held-stay-valid",
 	Guarantee: "An offer works until it is used or rescinded, or its framework's subscription ends.",
 	Source:    schedulerAPI + "OFFERS",
-	Check:     func(c *Checker) { stillValid(c, func(a *ledger.Accept) bool { return len(a.Offers) == 1 }) },
+	Check:     func(c *Checker) { stillValid(c, func(a *model.Accept) bool { return len(a.Offers) == 1 }) },
 }, {
 	ID:        "offers.unique-ids",
 	Guarantee: "No two offers have the same id.",
@@ -76,7 +76,7 @@ var offerProperties = []Property{{
 	Guarantee: "An offer holds valid resources of one known agent, for one role of the framework that receives it.",
 	Source:    "mesos.proto, Offer",
 	Check: func(c *Checker) {
-		c.Barred(ledger.NotItsRole, "that is not one of its roles")
+		c.Barred(model.NotItsRole, "that is not one of its roles")
 		for _, o := range c.Offers {
 			otherRole := func(r mesos.Resource) bool { return r.AllocationInfo != nil && r.AllocationInfo.GetRole() != o.Role }
 			switch {
@@ -95,15 +95,15 @@ var offerProperties = []Property{{
 	ID:        "offers.timeout",
 	Guarantee: "With --offer_timeout, an offer that is held for longer is rescinded.",
 	Source:    schedulerAPI + "OFFERS",
-	Check:     func(c *Checker) { c.Kept(ledger.OfferTimedOut, "not-rescinded") },
+	Check:     func(c *Checker) { c.Kept(model.OfferTimedOut, "not-rescinded") },
 }, {
 	ID:        "offers.minimum-size",
 	Guarantee: "No offer is smaller than --min_allocatable_resources.",
 	Source:    "configuration/master.md, --min_allocatable_resources",
 	Benign:    true,
 	Check: func(c *Checker) {
-		c.Barred(ledger.TooSmall, "")
-		for o := range where(c.Offers, func(o *ledger.Offer) bool { return !o.Allocatable }) {
+		c.Barred(model.TooSmall, "")
+		for o := range where(c.Offers, func(o *model.Offer) bool { return !o.Allocatable }) {
 			c.Violation(o.At, "too-small", "%v holds only %v; the minimum is %s", o, o.Resources, c.Start.MinAllocatable)
 		}
 	},
@@ -113,14 +113,14 @@ var offerProperties = []Property{{
 	Source:    "scheduler.proto, OfferConstraints",
 	Needs:     needs(history.OfferConstraints),
 	Benign:    true,
-	Check:     func(c *Checker) { c.Barred(ledger.Constrained, "its constraints exclude that agent") },
+	Check:     func(c *Checker) { c.Barred(model.Constrained, "its constraints exclude that agent") },
 }, {
 	ID:        "offers.conserved",
 	Guarantee: "No resources are lost, and none are offered or used twice.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		c.Reoffered(ledger.Unexplained, ledger.Declined, ledger.Rescinded, ledger.Converted, ledger.TaskEnded, ledger.AtMinimum)
-		for s := range where(c.Settles, func(s *ledger.Settle) bool { return s.Overdraft != nil }) {
+		c.Reoffered(model.Unexplained, model.Declined, model.Rescinded, model.Converted, model.TaskEnded, model.AtMinimum)
+		for s := range where(c.Settles, func(s *model.Settle) bool { return s.Overdraft != nil }) {
 			o := s.Overdraft
 			c.Violation(s.At, overdraftKind(o), "%v: %v has %v more than the agent had left", o.Agent, o.Owner, o.Excess)
 		}
@@ -128,13 +128,13 @@ var offerProperties = []Property{{
 }}
 
 // overdraftKind sets apart the offers that were left with a shared volume that someone else destroyed.
-func overdraftKind(o *ledger.Overdraft) string {
-	switch offer, _ := o.Owner.(*ledger.Offer); o.Destroyer {
+func overdraftKind(o *model.Overdraft) string {
+	switch offer, _ := o.Owner.(*model.Offer); o.Destroyer {
 	case "":
 		return "given-twice"
-	case ledger.ByOperator:
+	case model.ByOperator:
 		return "volume-destroyed-by-operator"
-	case ledger.Meanwhile:
+	case model.Meanwhile:
 		return "volume-offered-while-destroyed"
 	case offer.Role:
 		return "volume-destroyed-in-same-role"
@@ -143,7 +143,7 @@ func overdraftKind(o *ledger.Overdraft) string {
 }
 
 // rejected requires that each task of an ACCEPT with flawed offer ids is answered, and does not start.
-func rejected(c *Checker, flaws ...ledger.Flaw) {
+func rejected(c *Checker, flaws ...model.Flaw) {
 	for accept := range c.AcceptsWith(flaws...) {
 		for _, t := range accept.Tasks {
 			refusedWith(c, t, accept.Flaw, mesos.TASK_LOST, mesos.TASK_DROPPED)
@@ -152,23 +152,23 @@ func rejected(c *Checker, flaws ...ledger.Flaw) {
 }
 
 // refusedWith requires that an invalid task's first update has one of some states.
-func refusedWith(c *Checker, t *ledger.Task, flaw ledger.Flaw, states ...mesos.TaskState) {
+func refusedWith(c *Checker, t *model.Task, flaw model.Flaw, states ...mesos.TaskState) {
 	if len(t.Updates) == 0 {
 		c.Paid(t.Answer, "launched-"+string(flaw))
 		return
 	}
 	u := t.Updates[0]
 	kind := "launched-" + string(flaw)
-	if ledger.Terminal(u.State) && len(u.Status.UUID) == 0 {
+	if model.Terminal(u.State) && len(u.Status.UUID) == 0 {
 		kind = "wrong-state"
 	}
 	c.Require(slices.Contains(states, u.State), u.At, kind, "%v is invalid (%s) and should get %v, but got %v", t, flaw, states, u.State)
 }
 
 // stillValid requires that the master does not take valid offers for invalid.
-func stillValid(c *Checker, match func(*ledger.Accept) bool) {
+func stillValid(c *Checker, match func(*model.Accept) bool) {
 	for accept := range c.AcceptsWith("") {
-		for t := range where(accept.Tasks, func(t *ledger.Task) bool { return match(accept) && len(t.Updates) > 0 }) {
+		for t := range where(accept.Tasks, func(t *model.Task) bool { return match(accept) && len(t.Updates) > 0 }) {
 			u := t.Updates[0]
 			c.Require(!hasReason(u, mesos.REASON_INVALID_OFFERS), u.At, "valid-offers-refused",
 				"%v held %v, but %v got %v: %q", accept.Framework, accept.Offers, t, u.State, u.Status.GetMessage())
@@ -176,6 +176,6 @@ func stillValid(c *Checker, match func(*ledger.Accept) bool) {
 	}
 }
 
-func hasReason(u *ledger.Update, reason mesos.TaskStatus_Reason) bool {
+func hasReason(u *model.Update, reason mesos.TaskStatus_Reason) bool {
 	return u.Status.Reason != nil && *u.Status.Reason == reason
 }

@@ -4,7 +4,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var operationProperties = []Property{{
@@ -14,7 +14,7 @@ var operationProperties = []Property{{
 	Needs:     needs(history.OperationFeedback),
 	Check: func(c *Checker) {
 		for _, op := range c.Operations {
-			if c.Paid(op.Answer, "unanswered") && op.Flaw != ledger.Unsure && (c.FirstFault == 0 || op.StatusAt < c.FirstFault) {
+			if c.Paid(op.Answer, "unanswered") && op.Flaw != model.Unsure && (c.FirstFault == 0 || op.StatusAt < c.FirstFault) {
 				// The verdict waits for the settle, so that a wrong total is blamed first.
 				c.Require((op.Status.State == mesos.OPERATION_FINISHED) == (op.Flaw == ""), op.Answer.PaidAt, "wrong-state",
 					"%v (flaw: %q) got %v: %q", op, op.Flaw, op.Status.State, op.Status.GetMessage())
@@ -26,7 +26,7 @@ var operationProperties = []Property{{
 	Guarantee: "An operation's status is sent again until it is acknowledged.",
 	Source:    schedulerAPI + "ACKNOWLEDGE_OPERATION_STATUS",
 	Needs:     needs(history.OperationFeedback),
-	Check:     func(c *Checker) { c.Kept(ledger.OperationRetried, "not-retried") },
+	Check:     func(c *Checker) { c.Kept(model.OperationRetried, "not-retried") },
 }, {
 	ID:        "operations.reconciled",
 	Guarantee: "RECONCILE_OPERATIONS is answered for each id: with its status until that is acknowledged, and OPERATION_UNKNOWN for an unknown one.",

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 func load(t testing.TB, name string) history.History {
@@ -20,7 +19,7 @@ func load(t testing.TB, name string) history.History {
 
 func violated(h history.History) []string {
 	var ids []string
-	for _, v := range properties.Judge(ledger.Of(h), properties.Catalogue()).Violations {
+	for _, v := range properties.Replay(h, properties.Catalogue()).Judgement().Violations {
 		ids = append(ids, v.Property)
 	}
 	return ids
@@ -53,7 +52,7 @@ func TestFaultyMastersAreToldFromSoundOnes(t *testing.T) {
 func TestAnAbsenceNeedsAnExpiredWait(t *testing.T) {
 	h := load(t, "pairs/invalid-accept-leaks.bad")
 	cut := h[:slices.IndexFunc(h, func(r history.Record) bool { return r.Settle != nil && r.Settle.Expired })]
-	if j := properties.Judge(ledger.Of(cut), properties.Catalogue()); len(j.Violations) > 0 || j.Inconclusive == "" {
+	if j := properties.Replay(cut, properties.Catalogue()).Judgement(); len(j.Violations) > 0 || j.Inconclusive == "" {
 		t.Errorf("a history cut before its wait expired gave %+v, want it inconclusive", j)
 	}
 }
@@ -62,7 +61,7 @@ func TestABreakdownHidesItsSymptomsButNotACrash(t *testing.T) {
 	h := load(t, "pairs/filter-ignored.bad")
 	h = h[:slices.IndexFunc(h, func(r history.Record) bool { return r.Settle != nil && r.Settle.Expired })]
 	broken := history.Record{End: &history.End{Problem: "the engine has gone"}}
-	if j := properties.Judge(ledger.Of(append(slices.Clone(h), broken)), properties.Catalogue()); len(j.Violations) > 0 || j.Inconclusive != broken.End.Problem {
+	if j := properties.Replay(append(slices.Clone(h), broken), properties.Catalogue()).Judgement(); len(j.Violations) > 0 || j.Inconclusive != broken.End.Problem {
 		t.Errorf("a breakdown gave %+v, want it inconclusive", j)
 	}
 	crash := history.Record{Who: "master", Exit: &history.Exit{Status: 134, Fatal: "F0101 master.cpp:1] Check failed"}}

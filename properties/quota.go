@@ -2,7 +2,7 @@ package properties
 
 import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var quotaProperties = []Property{{
@@ -11,7 +11,7 @@ var quotaProperties = []Property{{
 	Source:    "quota.proto, QuotaConfig, and quota.md, Updating Quotas",
 	Needs:     needs(history.QuotaLimits),
 	Benign:    true,
-	Check:     func(c *Checker) { c.Validated(ledger.QuotaCalls) },
+	Check:     func(c *Checker) { c.Validated(model.QuotaCalls) },
 }, {
 	ID:        "quota.limit-honoured",
 	Guarantee: "No offer of unreserved resources takes a top-level role past its limit.",
@@ -23,7 +23,7 @@ var quotaProperties = []Property{{
 			if s.Limited {
 				c.Exercised(s.At)
 			}
-			for e := range where(s.Excesses, func(e ledger.QuotaExcess) bool { return e.OverLimit }) {
+			for e := range where(s.Excesses, func(e model.QuotaExcess) bool { return e.OverLimit }) {
 				c.Violation(s.At, "over-limit", "with %v, role %s has %v %s more than its limit", e.Offer, e.Offer.Role, e.Amount, e.Name)
 			}
 		}
@@ -39,7 +39,7 @@ var quotaProperties = []Property{{
 			if s.Guarded {
 				c.Exercised(s.At)
 			}
-			for e := range where(s.Excesses, func(e ledger.QuotaExcess) bool { return !e.OverLimit }) {
+			for e := range where(s.Excesses, func(e model.QuotaExcess) bool { return !e.OverLimit }) {
 				c.Violation(s.At, "headroom-offered", "%v went to role %s, and left %v %s too little for the guarantees", e.Offer, e.Offer.Role, e.Amount, e.Name)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 // BenchmarkJudge judges every recorded history, from memory and from its JSON Lines.
@@ -30,7 +29,7 @@ func BenchmarkJudge(b *testing.B) {
 					if err != nil {
 						b.Fatal(err)
 					}
-					properties.Judge(ledger.Of(h), catalogue)
+					properties.Replay(h, catalogue).Judgement()
 				}
 			}
 			b.ReportMetric(float64(records*b.N)/b.Elapsed().Seconds(), "records/s")

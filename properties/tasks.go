@@ -9,7 +9,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const reasonsDoc = "task-state-reasons.md, "
@@ -19,8 +19,8 @@ var taskProperties = []Property{{
 	Guarantee: "A group in which two tasks take the same port is refused.",
 	Source:    Suite,
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *ledger.Task) bool { return flawOf(t) == ledger.SamePort }) {
-			refusedWith(c, t, ledger.SamePort, mesos.TASK_ERROR)
+		for t := range where(c.Tasks, func(t *model.Task) bool { return flawOf(t) == model.SamePort }) {
+			refusedWith(c, t, model.SamePort, mesos.TASK_ERROR)
 		}
 	},
 }, {
@@ -28,7 +28,7 @@ var taskProperties = []Property{{
 	Guarantee: "If one task of a group is invalid, or the group does not fit, every member gets TASK_ERROR.",
 	Source:    "nested-container-and-task-group.md, Task Groups",
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *ledger.Task) bool { return invalid(t) && t.Group != nil && flawOf(t) != ledger.SamePort }) {
+		for t := range where(c.Tasks, func(t *model.Task) bool { return invalid(t) && t.Group != nil && flawOf(t) != model.SamePort }) {
 			refusedWith(c, t, flawOf(t), mesos.TASK_ERROR)
 		}
 	},
@@ -37,7 +37,7 @@ var taskProperties = []Property{{
 	Guarantee: "An invalid task gets TASK_ERROR and does not start.",
 	Source:    reasonsDoc + "TASK_ERROR",
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *ledger.Task) bool { return invalid(t) && t.Group == nil }) {
+		for t := range where(c.Tasks, func(t *model.Task) bool { return invalid(t) && t.Group == nil }) {
 			refusedWith(c, t, t.Flaw, mesos.TASK_ERROR)
 		}
 	},
@@ -46,7 +46,7 @@ var taskProperties = []Property{{
 	Guarantee: "A valid task on valid offers reaches TASK_RUNNING, and runs until something ends it.",
 	Source:    schedulerAPI + "ACCEPT",
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *ledger.Task) bool { return t.Flaw == "" }) {
+		for t := range where(c.Tasks, func(t *model.Task) bool { return t.Flaw == "" }) {
 			switch end := t.Final; {
 			case end != nil && hasReason(end, mesos.REASON_INVALID_OFFERS): // offers.held-stay-valid
 			case end != nil && (end.Unasked || end.State == mesos.TASK_ERROR && !t.Clashes):
@@ -62,11 +62,11 @@ var taskProperties = []Property{{
 	Guarantee: "Each update that an executor sends reaches the scheduler, in order and unchanged.",
 	Source:    "app-framework-development-guide.md, and " + schedulerAPI + "UPDATE",
 	Check: func(c *Checker) {
-		c.Kept(ledger.UpdateForwarded, "lost")
+		c.Kept(model.UpdateForwarded, "lost")
 		for _, t := range c.Tasks {
 			next := 0
-			for u := range where(t.Updates, func(u *ledger.Update) bool { return u.Repeats == nil }) {
-				if i := slices.IndexFunc(t.Reported, func(r ledger.Report) bool { return r.UUID == string(u.Status.UUID) }); i >= 0 {
+			for u := range where(t.Updates, func(u *model.Update) bool { return u.Repeats == nil }) {
+				if i := slices.IndexFunc(t.Reported, func(r model.Report) bool { return r.UUID == string(u.Status.UUID) }); i >= 0 {
 					c.Require(i == next && u.State == t.Reported[i].State, u.At, "out-of-order",
 						"update %d of %v (%v) arrived as %v when update %d was due", i+1, t, t.Reported[i].State, u.State, next+1)
 					next++
@@ -79,9 +79,9 @@ var taskProperties = []Property{{
 	Guarantee: "A task has one terminal state, and no update follows it.",
 	Source:    "mesos.proto, TaskState",
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *ledger.Task) bool { return t.Final != nil && len(t.Final.Status.UUID) > 0 && c.FirstFault == 0 }) {
+		for t := range where(c.Tasks, func(t *model.Task) bool { return t.Final != nil && len(t.Final.Status.UUID) > 0 && c.FirstFault == 0 }) {
 			c.Exercised(t.Final.At)
-			for u := range where(t.Updates, func(u *ledger.Update) bool { return u.At > t.Final.At && u.Repeats == nil && len(u.Status.UUID) > 0 }) {
+			for u := range where(t.Updates, func(u *model.Update) bool { return u.At > t.Final.At && u.Repeats == nil && len(u.Status.UUID) > 0 }) {
 				c.Violation(u.At, "after-terminal", "%v got %v after %v", t, u.State, t.Final.State)
 			}
 		}
@@ -90,15 +90,15 @@ var taskProperties = []Property{{
 	ID:        "tasks.updates-retried",
 	Guarantee: "An update is sent again until it is acknowledged.",
 	Source:    schedulerAPI + "ACKNOWLEDGE",
-	Check:     func(c *Checker) { c.Kept(ledger.UpdateRetried, "not-retried") },
+	Check:     func(c *Checker) { c.Kept(model.UpdateRetried, "not-retried") },
 }, {
 	ID:        "tasks.acknowledged-not-resent",
 	Guarantee: "An update that was acknowledged before its task's next one arrived is not sent again.",
 	Source:    Observed,
 	Benign:    true,
 	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(*ledger.Task) bool { return c.FirstFault == 0 }) {
-			var latest *ledger.Update
+		for t := range where(c.Tasks, func(*model.Task) bool { return c.FirstFault == 0 }) {
+			var latest *model.Update
 			for _, u := range t.Updates {
 				switch {
 				case u.Repeats != nil:
@@ -117,15 +117,15 @@ var taskProperties = []Property{{
 	ID:        "tasks.kill-delivered",
 	Guarantee: "KILL ends the task, and every other task of its group.",
 	Source:    schedulerAPI + "KILL",
-	Check:     func(c *Checker) { c.Kept(ledger.KillEndsTask, "not-killed") },
+	Check:     func(c *Checker) { c.Kept(model.KillEndsTask, "not-killed") },
 }, {
 	ID:        "tasks.executor-exit-reported",
 	Guarantee: "When an executor exits or is shut down, the framework gets FAILURE with its status, and a terminal update for each of its tasks.",
 	Source:    schedulerAPI + "SHUTDOWN and FAILURE",
 	Needs:     needs(history.PlayedExecutor),
 	Check: func(c *Checker) {
-		c.Kept(ledger.ExecutorExitReported, "not-reported")
-		for e := range where(c.Executors, func(e *ledger.Executor) bool { return e.Told != nil && e.Failure != nil && c.FirstFault == 0 }) {
+		c.Kept(model.ExecutorExitReported, "not-reported")
+		for e := range where(c.Executors, func(e *model.Executor) bool { return e.Told != nil && e.Failure != nil && c.FirstFault == 0 }) {
 			const exitStatusShift = 8 // FAILURE carries the status of wait(2)
 			c.Require(int(e.Failure.GetStatus()) == *e.Told<<exitStatusShift, e.FailureAt, "wrong-status",
 				"%v exited with %d, but FAILURE has the wait status %d", e, *e.Told, e.Failure.GetStatus())
@@ -137,8 +137,8 @@ var taskProperties = []Property{{
 	Source:    Observed,
 	Needs:     needs(history.PlayedExecutor),
 	Check: func(c *Checker) {
-		c.Kept(ledger.MessageDelivered, "lost")
-		for m := range where(c.Messages, func(m *ledger.Message) bool { return m.ReceivedAt != 0 }) {
+		c.Kept(model.MessageDelivered, "lost")
+		for m := range where(c.Messages, func(m *model.Message) bool { return m.ReceivedAt != 0 }) {
 			c.Require(bytes.Equal(m.Sent, m.Received), m.ReceivedAt, "changed", "the message %q arrived as %q", m.Sent, m.Received)
 		}
 	},
@@ -147,14 +147,14 @@ var taskProperties = []Property{{
 	Guarantee: "RECONCILE, and KILL of an unknown task, are answered for each task with its latest state.",
 	Source:    "reconciliation.md, How To Reconcile",
 	Check: func(c *Checker) {
-		answered(c, func(q *ledger.Question) bool { return !q.Implicit && !q.AfterFault })
+		answered(c, func(q *model.Question) bool { return !q.Implicit && !q.AfterFault })
 	},
 }, {
 	ID:        "tasks.reconcile-implicit",
 	Guarantee: "RECONCILE with no tasks is answered with the state of every running task.",
 	Source:    "reconciliation.md, How To Reconcile",
 	Check: func(c *Checker) {
-		answered(c, func(q *ledger.Question) bool { return q.Implicit && !q.AfterFault })
+		answered(c, func(q *model.Question) bool { return q.Implicit && !q.AfterFault })
 	},
 }, {
 	ID:        "tasks.states-match-capability",
@@ -177,7 +177,7 @@ func word(constant fmt.Stringer, prefix string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(constant.String(), prefix), "_", "-"))
 }
 
-func reasonOf(u *ledger.Update) string {
+func reasonOf(u *model.Update) string {
 	if u.Status.Reason == nil {
 		return "no-reason"
 	}
@@ -185,7 +185,7 @@ func reasonOf(u *ledger.Update) string {
 }
 
 // afterDrain adds to the end of a task how its agent's drain had ended, if that is the reason given.
-func afterDrain(t *ledger.Task) string {
+func afterDrain(t *model.Task) string {
 	if t.AfterDrain == "" || !hasReason(t.Final, mesos.REASON_AGENT_DRAINING) {
 		return ""
 	}
@@ -193,19 +193,19 @@ func afterDrain(t *ledger.Task) string {
 }
 
 // afterKill adds to the end of a task that never started which other task of its executor had been killed.
-func afterKill(t *ledger.Task) string {
+func afterKill(t *model.Task) string {
 	if t.KilledSibling == nil || t.Started() {
 		return ""
 	}
 	return fmt.Sprintf("; %v was killed before their executor had started", t.KilledSibling)
 }
 
-func invalid(t *ledger.Task) bool { return t.Flaw != "" && t.Flaw != ledger.BadOffers }
+func invalid(t *model.Task) bool { return t.Flaw != "" && t.Flaw != model.BadOffers }
 
 // flawOf is a task's own flaw, or that of the member that spoils its group.
-func flawOf(t *ledger.Task) ledger.Flaw {
+func flawOf(t *model.Task) model.Flaw {
 	for _, member := range t.Group {
-		if t.Flaw == ledger.BadGroup && member.Flaw != ledger.BadGroup {
+		if t.Flaw == model.BadGroup && member.Flaw != model.BadGroup {
 			return member.Flaw
 		}
 	}
@@ -213,13 +213,13 @@ func flawOf(t *ledger.Task) ledger.Flaw {
 }
 
 // answered requires that questions about tasks are answered, and truthfully.
-func answered(c *Checker, match func(*ledger.Question) bool) {
+func answered(c *Checker, match func(*model.Question) bool) {
 	for q := range where(c.Questions, match) {
 		if !c.Paid(q.Debt, "unanswered") {
 			continue
 		}
 		state := q.Answer.State
-		live := !ledger.Terminal(state) && state != mesos.TASK_UNKNOWN && state != mesos.TASK_UNREACHABLE
+		live := !model.Terminal(state) && state != mesos.TASK_UNKNOWN && state != mesos.TASK_UNREACHABLE
 		if q.Settled && state != q.Want || q.Over && live {
 			c.Violation(q.Answer.At, "wrong-state", "%s was reconciled as %v, which is not its state", q.TaskID, state)
 		}

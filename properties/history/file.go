@@ -2,18 +2,16 @@ package history
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -30,7 +28,7 @@ func (h History) Write(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	for i := range h {
-		if err := encoder.Encode(plain(&h[i])); err != nil {
+		if err := encoder.Encode(&h[i]); err != nil {
 			return fmt.Errorf("record %d: %w", i+1, err)
 		}
 	}
@@ -76,38 +74,48 @@ func Read(name string, r io.Reader) (History, error) {
 	}
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
 	lines := bufio.NewScanner(filling{transform.NewReader(limited, unicode.BOMOverride(transform.Nop))})
-	lines.Buffer(make([]byte, batchSize), MaxLine)
-	var batches []*batch
-	decoders, failed := errgroup.WithContext(context.Background())
-	decoders.SetLimit(runtime.GOMAXPROCS(0))
-	number, records := 1, 0
-	for more := true; more && failed.Err() == nil && records <= MaxRecords; {
-		b := &batch{opening: len(batches) == 0}
-		more, batches = b.fill(lines, &number), append(batches, b)
-		records += len(b.lines)
-		decoders.Go(b.decode)
-	}
-	_ = decoders.Wait() // the first error in the file counts, not the first in time
-	switch err := lines.Err(); {
+	lines.Buffer(make([]byte, 64<<10), MaxLine)
+	h, number, err := decodeLines(lines)
+	switch {
 	case limited.N <= 0:
 		return nil, fmt.Errorf("%s: a history may hold at most %d MiB", name, MaxSize>>20)
-	case records > MaxRecords:
-		return nil, fmt.Errorf("%s: a history may hold at most %d records", name, MaxRecords)
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, fmt.Errorf("%s:%d: a line may hold at most %d MiB", name, number, MaxLine>>20)
 	case err != nil:
 		return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+	case len(h) == 0:
+		return nil, fmt.Errorf("%s: the file is empty", name)
+	case h[0].Start.Format == 1:
+		h.migrate1()
 	}
-	parts := make([]History, len(batches))
-	for i, b := range batches {
-		if parts[i] = b.records; b.err != nil {
-			return nil, fmt.Errorf("%s:%w", name, b.err)
+	return h, nil
+}
+
+// decodeLines decodes the lines that are not blank. With an error it returns the number of the line.
+func decodeLines(lines *bufio.Scanner) (h History, number int, err error) {
+	format := 0
+	for number = 1; lines.Scan(); number++ {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
 		}
+		if len(h) == 0 {
+			if format, err = formatOf(line); err != nil {
+				return nil, number, cmp.Or(lines.Err(), err)
+			}
+		}
+		r, err := decodeRecord(line, format)
+		switch {
+		case err != nil:
+			return nil, number, cmp.Or(lines.Err(), err) // a failed read cuts the last line short
+		case r.Start != nil && len(h) > 0:
+			return nil, number, errors.New("a second start record; a file holds one history")
+		case len(h) == MaxRecords:
+			return nil, number, fmt.Errorf("a history may hold at most %d records", MaxRecords)
+		}
+		h = append(h, r)
 	}
-	if h := slices.Concat(parts...); len(h) > 0 {
-		return h, nil
-	}
-	return nil, fmt.Errorf("%s: the file is empty", name)
+	return h, number, lines.Err()
 }
 
 // filling fills each buffer that it is given. A scanner searches its whole

@@ -14,7 +14,7 @@ import (
 
 var sample = History{
 	{Start: &Start{Format: Format, Version: "1.11.0"}},
-	{At: 5, Who: "f", HTTP: &HTTP{Status: 202}, Call: &scheduler.Call{Type: scheduler.Call_REVIVE}},
+	{At: 5, Who: "f", Exchange: &Exchange{API: SchedulerAPI, Status: 202}, Call: &scheduler.Call{Type: scheduler.Call_REVIVE}},
 	{At: 9, End: &End{}},
 }
 
@@ -54,8 +54,8 @@ func TestBadHistoriesAreRefusedWithTheirPlace(t *testing.T) {
 		`{"start":{"format":99}}`:    "h:1: format 99 is newer",
 		whole[:len(whole)-5]:         "h:3: the record is cut short",
 		whole + whole:                "h:4: a second start record",
-		first + "\n" + `{"call":{}}`: `h:2: the call has no "http"`,
-		first + "\n" + `{"event":7}`: "h:2: the value at byte",
+		first + "\n" + `{"call":{}}`: `h:2: the call has no "exchange"`,
+		first + "\n" + `{"event":7}`: "h:2: the record is cut short or malformed",
 		first + strings.Repeat("\n{}", 1e5) + "\n{\n" + whole: "h:100002: the record is cut short",
 		first + "\n" + `{"event":` + strings.Repeat("[", 1e6): "h:2: the record is cut short or malformed",
 		first + "\n" + strings.Repeat("x", MaxLine+1):         "h:2: a line may hold at most",

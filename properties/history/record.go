@@ -12,12 +12,14 @@ import (
 )
 
 // Format is the number of the file format that this package writes.
-const Format = 1
+const Format = 2
 
 // A History begins with a Start record and, if it is whole, ends with an End record.
 //
 // A call is recorded with its reply, ahead of the events that it may have
 // caused. Among events, order is real only within one stream.
+//
+// Steps, settles and [Record.Awaits] are notes, which a history may leave out.
 type History []Record
 
 // A Record is one thing that happened.
@@ -27,23 +29,20 @@ type Record struct {
 	Stream   int           `json:"stream,omitempty"`   // numbers the stream that it opened, came on or ended
 	Executor string        `json:"executor,omitempty"` // the executor of that framework, for an executor event or exit
 
-	Master string `json:"master,omitempty"` // the master that a call was put to, if it was not simply the leader
-
 	Start  *Start  `json:"start,omitempty"`
 	Step   *Step   `json:"step,omitempty"`
 	Settle *Settle `json:"settle,omitempty"`
 	End    *End    `json:"end,omitempty"`
 
-	// A call has HTTP, and at most one of the three bodies.
-	HTTP         *HTTP            `json:"http,omitempty"`
+	Awaits Awaited `json:"awaits,omitempty"` // what the client waits for from here on, until the next settle
+
+	// A call has an Exchange, and at most one of the three bodies.
+	Exchange     *Exchange        `json:"exchange,omitempty"`
 	Call         *scheduler.Call  `json:"call,omitempty"`
 	Constraints  Constraints      `json:"constraints,omitempty"` // sent inside Call
 	OperatorCall *master.Call     `json:"operator_call,omitempty"`
 	Response     *master.Response `json:"response,omitempty"` // to OperatorCall
 	ExecutorCall *executor.Call   `json:"executor_call,omitempty"`
-
-	// Overtaken lists the offers in Call whose RESCIND was sent before the call arrived, though it is recorded later.
-	Overtaken []string `json:"overtaken,omitempty"`
 
 	Event         *scheduler.Event `json:"event,omitempty"`
 	OperatorEvent *master.Event    `json:"operator_event,omitempty"`
@@ -68,14 +67,28 @@ type Start struct {
 	OfferTimeout       time.Duration `json:"offer_timeout,omitempty"`
 	MinAllocatable     string        `json:"min_allocatable"`        // as the master's flag: cpus:0.01|mem:32
 	FiltersGPUs        bool          `json:"filters_gpus,omitempty"` // as --filter_gpu_resources
-	Unweighed          []string      `json:"unweighed,omitempty"`    // the resources that do not count towards a share
+	Unweighed          []string      `json:"unweighed,omitempty"`    // the resources that count towards no share
 	Masters            int           `json:"masters,omitempty"`      // if more than one
 	ShortPings         bool          `json:"short_pings,omitempty"`  // a silent agent is soon unreachable
 	Agents             []Agent       `json:"agents"`
 
+	// Commands says how long the commands of tasks run. One that is not listed may end at any time, or never.
+	Commands map[string]Lifetime `json:"commands,omitempty"`
+	// Shared is set if other clients may have used the cluster, whose calls the history lacks.
+	Shared bool `json:"shared,omitempty"`
+
 	// Disabled lists the features that the cluster's flags or capabilities take away, each with the reason.
 	Disabled map[Feature]string `json:"disabled,omitempty"`
 }
+
+// A Lifetime is how long a command runs.
+type Lifetime string
+
+// The lifetimes.
+const (
+	Endless Lifetime = "endless" // until it is killed
+	Brief   Lifetime = "brief"   // it exits by itself, at once
+)
 
 // An Agent is one agent at the start.
 type Agent struct {
@@ -99,6 +112,18 @@ type Step struct {
 	Race    bool   `json:"race,omitempty"`    // it stands for several steps, whose calls were sent at once
 }
 
+// Awaited is something that the cluster does by itself, and that a client has time to wait for.
+type Awaited string
+
+// What the built-in properties can be asked to wait for.
+const (
+	Heartbeats    Awaited = "heartbeats"
+	Retries       Awaited = "retries"        // of the updates that are not acknowledged
+	ShortFilters  Awaited = "short-filters"  // to expire
+	OfferTimeouts Awaited = "offer-timeouts" // of the offers that are held
+	MatchingState Awaited = "matching-state" // a GET_STATE that agrees with the history
+)
+
 // A Settle ends a wait. Unless it expired, the cluster owed nothing more and every stream was flushed.
 type Settle struct {
 	Waited  time.Duration `json:"waited"`
@@ -112,41 +137,6 @@ type End struct {
 	Void bool `json:"void,omitempty"`
 }
 
-// HTTP is the envelope of a call and of its reply.
-type HTTP struct {
-	Sent        time.Duration `json:"sent"`
-	Method      string        `json:"method,omitempty"` // POST if empty
-	ContentType string        `json:"content_type,omitempty"`
-	Accept      string        `json:"accept,omitempty"`
-	StreamID    string        `json:"stream_id,omitempty"`
-	Raw         []byte        `json:"raw,omitempty"` // a body that is no call
-	// Credentials says what was wrong with them, if anything. They are never recorded.
-	Credentials string `json:"credentials,omitempty"`
-
-	Status        int    `json:"status"` // 0 if no reply came
-	ReplyType     string `json:"reply_type,omitempty"`
-	ReplyStreamID string `json:"reply_stream_id,omitempty"`
-	Location      string `json:"location,omitempty"`
-	// Lost is set if the caller hung up before the reply, to what the master's state later showed.
-	Lost      Fate   `json:"lost,omitempty"`
-	ReplyText string `json:"reply_text,omitempty"` // the start of a refusal, or why no reply came
-}
-
-// A Fate is what became of a call whose reply was lost. Either is legal.
-type Fate string
-
-// The fates.
-const (
-	Applied   Fate = "applied"
-	Unapplied Fate = "unapplied"
-)
-
-// OK reports whether the reply has a 2xx status.
-func (h *HTTP) OK() bool { return h.Status/100 == 2 }
-
-// Refused reports whether the reply has a 4xx status.
-func (h *HTTP) Refused() bool { return h.Status/100 == 4 }
-
 // Closed is the end of a stream.
 type Closed struct {
 	ByClient bool   `json:"by_client,omitempty"`
@@ -157,7 +147,7 @@ type Closed struct {
 type Fault struct {
 	Kind    FaultKind `json:"kind"`
 	Status  int       `json:"status,omitempty"`  // the exit status that the executor was told to use
-	Version string    `json:"version,omitempty"` // what the daemon runs after an upgrade; until then, the version in Start
+	Version string    `json:"version,omitempty"` // what the daemon runs after an upgrade
 	Message string    `json:"message,omitempty"` // the name of the messages that are held, dropped or released
 }
 
@@ -202,6 +192,6 @@ type Constraints map[string][][]Constraint
 // A Constraint tests one text attribute of an agent.
 type Constraint struct {
 	Attribute string `json:"attribute"`
-	Test      string `json:"test"` // exists, not_exists, text_equals, text_not_equals, text_matches or text_not_matches
+	Test      string `json:"test"` // exists, not_exists, text_equals, text_not_equals, text_matches, text_not_matches
 	Value     string `json:"value,omitempty"`
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // The limits on one history of a bundle, far above what a case of the plan records.
@@ -96,11 +96,12 @@ func (p *plan) judge(file string, text []byte) (w *witness, err error) {
 	if err != nil {
 		return nil, err
 	}
-	l := ledger.Of(h)
-	w = &witness{Judgement: properties.Judge(l, p.properties), file: file, start: l.Start, coverage: report.Coverage{}}
+	j := properties.Replay(h, p.properties)
+	l := j.Model
+	w = &witness{Judgement: j.Judgement(), file: file, start: l.Start, coverage: report.Coverage{}}
 	w.coverage.Add(h)
 	w.expired = l.Expired() != nil
-	w.audited = slices.ContainsFunc(l.Steps[1:], func(s *ledger.Step) bool { return s.Number == 0 })
+	w.audited = slices.ContainsFunc(l.Steps[1:], func(s *model.Step) bool { return s.Number == 0 })
 	for _, step := range l.Steps {
 		if step.Number > 0 {
 			w.steps = append(w.steps, step.Step)

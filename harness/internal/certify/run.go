@@ -101,7 +101,7 @@ func (k *keeper) keep(o runner.Outcome) {
 		}
 	}
 	k.mutex.Unlock()
-	if err := o.Ledger.History.Save(filepath.Join(k.out, historyFolder, name+".jsonl.gz")); err != nil {
+	if err := o.Model.History.Save(filepath.Join(k.out, historyFolder, name+".jsonl.gz")); err != nil {
 		k.abort(errors.Join(errors.New("a history could not be saved"), err))
 	}
 }

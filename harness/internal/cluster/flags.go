@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A flagSet holds values by flag name. Booleans are "true" or "false".
@@ -92,7 +92,7 @@ func commonFlags(name string, at site) flagSet {
 }
 
 // completedFrameworks is how many removed frameworks a master must remember.
-var completedFrameworks = strconv.Itoa(ledger.RememberedFrameworks)
+var completedFrameworks = strconv.Itoa(model.RememberedFrameworks)
 
 // A durable shape's pings find a silent agent within seconds.
 const (

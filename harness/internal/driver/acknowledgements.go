@@ -8,7 +8,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // withhold stops the acknowledgements of one framework if the step names it, and of all otherwise.
@@ -17,7 +17,7 @@ func (p *play) withhold(s cases.Step) deed {
 }
 
 func (p *play) setWithholding(s cases.Step, withholds bool, verb string) deed {
-	frameworks := p.frameworks(s, func(f *ledger.Framework) bool { return !f.Removed && p.actors[f.Name].withholds != withholds })
+	frameworks := p.frameworks(s, func(f *model.Framework) bool { return !f.Removed && p.actors[f.Name].withholds != withholds })
 	if len(frameworks) == 0 {
 		return noFramework(s, "in a state to "+verb)
 	}
@@ -38,23 +38,23 @@ func acknowledgement(status *mesos.TaskStatus) *scheduler.Call {
 	}}
 }
 
-func operationAcknowledgement(op *ledger.Operation) *scheduler.Call {
+func operationAcknowledgement(op *model.Operation) *scheduler.Call {
 	return &scheduler.Call{Type: scheduler.Call_ACKNOWLEDGE_OPERATION_STATUS, AcknowledgeOperationStatus: &scheduler.Call_AcknowledgeOperationStatus{
 		AgentID: op.Status.AgentID, OperationID: mesos.OperationID{Value: op.ID}, UUID: op.Status.UUID.Value,
 	}}
 }
 
-func (p *play) acknowledgeAll(f *ledger.Framework) {
+func (p *play) acknowledgeAll(f *model.Framework) {
 	var calls []*scheduler.Call
 	for _, u := range f.Unacknowledged {
 		calls = append(calls, acknowledgement(u.Status))
 	}
-	for _, op := range those(f.Operations, (*ledger.Operation).Unacknowledged) {
+	for _, op := range those(f.Operations, (*model.Operation).Unacknowledged) {
 		calls = append(calls, operationAcknowledgement(op))
 	}
 	for _, call := range calls {
 		out := p.schedulerCall(f, call)
-		if p.send(out); !out.record.HTTP.OK() {
+		if p.send(out); !out.record.Exchange.OK() {
 			p.actors[f.Name].withholds = true // it would only be refused again
 			return
 		}
@@ -68,7 +68,7 @@ func (p *play) acknowledge(s cases.Step) deed {
 	case "operation-wrong-uuid", "operation-wrong-agent", "operation-no-agent":
 		return p.misacknowledgeOperation(s)
 	}
-	t, ok := choose(s, p.tasks(s, func(t *ledger.Task) bool {
+	t, ok := choose(s, p.tasks(s, func(t *model.Task) bool {
 		return t.Framework.Connected() && len(t.Updates) > 0 && len(t.Updates[len(t.Updates)-1].Status.UUID) > 0
 	}))
 	if !ok {
@@ -86,8 +86,8 @@ func (p *play) acknowledge(s cases.Step) deed {
 }
 
 func (p *play) misacknowledgeOperation(s cases.Step) deed {
-	pending := func(op *ledger.Operation) bool { return op.Unacknowledged() && op.Agent != nil }
-	f, ok := choose(s, those(p.connected(s), func(f *ledger.Framework) bool { return slices.ContainsFunc(f.Operations, pending) }))
+	pending := func(op *model.Operation) bool { return op.Unacknowledged() && op.Agent != nil }
+	f, ok := choose(s, those(p.connected(s), func(f *model.Framework) bool { return slices.ContainsFunc(f.Operations, pending) }))
 	if !ok {
 		return skip("acknowledge: no operation awaits an acknowledgement")
 	}

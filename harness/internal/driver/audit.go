@@ -7,7 +7,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const probe = "probe"
@@ -24,7 +24,7 @@ func (p *play) audit() {
 		}
 		p.auditStep(cases.Step{Do: cases.RestoreAgent, Agent: d.Name})
 	}
-	for _, f := range those(p.Frameworks, func(f *ledger.Framework) bool { return !f.Removed && !f.Connected() }) {
+	for _, f := range those(p.Frameworks, func(f *model.Framework) bool { return !f.Removed && !f.Connected() }) {
 		p.auditStep(cases.Step{Do: cases.Reconnect, Framework: f.Name})
 	}
 	p.auditStep(cases.Step{Do: cases.Acknowledge})

@@ -14,7 +14,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -99,7 +99,7 @@ func (s *Session) tryTasks(ctx context.Context) error {
 	for _, a := range s.start.Agents {
 		trial.Steps = append(trial.Steps, cases.Step{Do: cases.Accept, Agent: a.Name, Ops: []cases.Op{{Do: cases.Launch, Command: "sleep"}}})
 	}
-	account := s.Play(ctx, trial, Options{}).Ledger
+	account := s.Play(ctx, trial, Options{}).Model
 	if err := cmp.Or(s.Trouble(), ctx.Err()); err != nil {
 		return err
 	}
@@ -109,11 +109,11 @@ func (s *Session) tryTasks(ctx context.Context) error {
 	return nil
 }
 
-func firstRefusal(account *ledger.Ledger) string {
+func firstRefusal(account *model.Model) string {
 	for _, r := range account.History {
 		switch status := r.Event.GetUpdate().GetStatus(); {
-		case r.HTTP != nil && r.HTTP.Refused():
-			return fmt.Sprintf("HTTP %d %q", r.HTTP.Status, r.HTTP.ReplyText)
+		case r.Exchange != nil && r.Exchange.Refused():
+			return fmt.Sprintf("HTTP %d %q", r.Exchange.Status, r.Exchange.ReplyText)
 		case r.Event.GetError() != nil:
 			return fmt.Sprintf("ERROR %.300q", r.Event.Error.Message)
 		case status.State != nil && (*status.State == mesos.TASK_FAILED || *status.State == mesos.TASK_ERROR):

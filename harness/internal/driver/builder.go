@@ -9,15 +9,15 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // A builder turns a step's operations into Mesos's, out of the resources at hand.
 type builder struct {
 	owner      owner
-	framework  *ledger.Framework // nil for the operator
-	agent      *ledger.Agent
+	framework  *model.Framework // nil for the operator
+	agent      *model.Agent
 	role       string
 	left       resources.Set
 	merged     bool           // it comes from more than one offer

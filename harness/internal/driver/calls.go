@@ -13,7 +13,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // An outgoing call is a request with the record that will stand for it.
@@ -23,10 +23,17 @@ type outgoing struct {
 	record  history.Record
 }
 
-func envelope(request wire.Request, sent time.Duration, reply wire.Reply, err error) *history.HTTP {
-	h := &history.HTTP{
-		Sent: sent, Method: request.Method, ContentType: request.ContentType, Accept: request.Accept, StreamID: request.StreamID, Credentials: credentialsOf(request),
-		Status: reply.Status, ReplyType: reply.ContentType, ReplyStreamID: reply.StreamID, Location: reply.Location,
+var apis = map[string]history.API{
+	wire.SchedulerPath: history.SchedulerAPI, wire.OperatorPath: history.OperatorAPI, wire.ExecutorPath: history.ExecutorAPI,
+}
+
+func envelope(request wire.Request, sent time.Duration, reply wire.Reply, err error) *history.Exchange {
+	h := &history.Exchange{
+		API: apis[request.Path], Sent: sent, Credentials: credentialsOf(request), Status: reply.Status,
+		HTTP: &history.HTTP{
+			Method: request.Method, ContentType: request.ContentType, Accept: request.Accept, StreamID: request.StreamID,
+			ReplyType: reply.ContentType, ReplyStreamID: reply.StreamID, Location: reply.Location,
+		},
 	}
 	const longest = 500
 	if err != nil {
@@ -46,10 +53,10 @@ func (p *play) encode(encoding wire.Encoding, path string, m wire.Message) wire.
 }
 
 // schedulerCall prepares a call on a framework's latest stream.
-func (p *play) schedulerCall(f *ledger.Framework, call *scheduler.Call) *outgoing {
+func (p *play) schedulerCall(f *model.Framework, call *scheduler.Call) *outgoing {
 	call.FrameworkID = &mesos.FrameworkID{Value: f.ID}
 	request := p.encode(p.actors[f.Name].callEncoding(), wire.SchedulerPath, call)
-	request.StreamID = f.Streams[len(f.Streams)-1].ReplyStreamID
+	request.StreamID = f.Streams[len(f.Streams)-1].Envelope().ReplyStreamID
 	return &outgoing{p.master, request, history.Record{Who: f.Name, Call: call}}
 }
 
@@ -97,9 +104,9 @@ func (p *play) transmit(out *outgoing) wire.Reply {
 	defer cancel()
 	sent := p.now()
 	reply, err := out.client.Do(ctx, out.request)
-	out.record.HTTP = envelope(out.request, sent, reply, err)
+	out.record.Exchange = envelope(out.request, sent, reply, err)
 	if out.record.Call == nil && out.record.OperatorCall == nil && out.record.ExecutorCall == nil {
-		out.record.HTTP.Raw = out.request.Body
+		out.record.Exchange.Raw = out.request.Body
 	}
 	return reply
 }
@@ -125,7 +132,7 @@ func (p *play) sending(text string, out *outgoing) deed {
 // readState records the answer to an operator call that changes nothing.
 func (p *play) readState(call master.Call_Type) {
 	out := p.operatorCall(&master.Call{Type: call})
-	if reply := p.transmit(out); out.record.HTTP.OK() {
+	if reply := p.transmit(out); out.record.Exchange.OK() {
 		out.record.Response = &master.Response{}
 		if err := wire.Protobuf.Decode(reply.Body, out.record.Response); err != nil {
 			p.fail("the answer to %v is garbled: %v", call, err)
@@ -142,7 +149,7 @@ func (p *play) noteOvertaken(calls ...*outgoing) {
 	named := func(out *outgoing) []mesos.OfferID {
 		return slices.Concat(out.record.Call.GetAccept().GetOfferIDs(), out.record.Call.GetDecline().GetOfferIDs())
 	}
-	calls = those(calls, func(out *outgoing) bool { return len(named(out)) > 0 && out.record.HTTP.OK() })
+	calls = those(calls, func(out *outgoing) bool { return len(named(out)) > 0 && out.record.Exchange.OK() })
 	if len(calls) == 0 {
 		return
 	}
@@ -150,7 +157,7 @@ func (p *play) noteOvertaken(calls ...*outgoing) {
 	p.inbox.each(func(r *history.Record) {
 		for _, out := range calls {
 			if rescind := r.Event.GetRescind(); rescind != nil && slices.Contains(named(out), rescind.OfferID) {
-				out.record.Overtaken = append(out.record.Overtaken, rescind.OfferID.Value)
+				out.record.Exchange.Overtaken = append(out.record.Exchange.Overtaken, rescind.OfferID.Value)
 			}
 		}
 	})

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -37,7 +37,7 @@ func (b *builder) convert(op cases.Op) bool {
 	if wire.ID != nil {
 		text += " as " + wire.ID.Value
 	}
-	if c := ledger.ConversionOf(wire); op.Flaw == "" {
+	if c := model.ConversionOf(wire); op.Flaw == "" {
 		if b.left = b.left.Beyond(c.From); op.Do != cases.Grow && op.Do != cases.Shrink {
 			b.left = b.left.Plus(c.To)
 		}
@@ -68,16 +68,16 @@ func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
 	}
 	b.noteCut(op, set)
 	reservation := b.owner.reservation(b.role, op.Label)
-	switch ledger.Flaw(op.Flaw) {
-	case ledger.OtherRole:
+	switch model.Flaw(op.Flaw) {
+	case model.OtherRole:
 		reservation.Role = invented
 	case "long-role":
-		reservation.Role = strings.Repeat("r", ledger.LongestName+1)
-	case ledger.OtherPrincipal:
+		reservation.Role = strings.Repeat("r", model.LongestName+1)
+	case model.OtherPrincipal:
 		reservation.Principal = wire.ColleaguePrincipal
-	case ledger.Static:
+	case model.Static:
 		reservation = resources.Reservation{Role: b.role, Static: true}
-	case ledger.TooLarge:
+	case model.TooLarge:
 		set = excess(resources.Kind{Name: "cpus"})
 	}
 	set = set.Map(func(k resources.Kind) resources.Kind { k.Reservations = k.Reservations.Push(reservation); return k })
@@ -90,9 +90,9 @@ func (b *builder) reserve(op cases.Op) (*mesos.Offer_Operation, string) {
 }
 
 func (b *builder) unreserve(op cases.Op) (*mesos.Offer_Operation, string) {
-	flaw := ledger.Flaw(op.Flaw)
+	flaw := model.Flaw(op.Flaw)
 	fit := func(k resources.Kind) bool {
-		return b.owns(k) && k.Reservations.Top().Static == (flaw == ledger.Static) && k.IsVolume() == (flaw == ledger.HoldsVolume)
+		return b.owns(k) && k.Reservations.Top().Static == (flaw == model.Static) && k.IsVolume() == (flaw == model.HoldsVolume)
 	}
 	set := b.left.Where(fit)
 	if len(set) == 0 {
@@ -106,7 +106,7 @@ func (b *builder) unreserve(op cases.Op) (*mesos.Offer_Operation, string) {
 		b.instead("none of %s is reserved, so %v was unreserved", op.Resources, set)
 	}
 	b.noteCut(op, set)
-	if flaw == ledger.TooLarge {
+	if flaw == model.TooLarge {
 		set = excess(resources.Kind{Name: "cpus", Reservations: stack})
 	}
 	return &mesos.Offer_Operation{Type: mesos.Offer_Operation_UNRESERVE, Unreserve: &mesos.Offer_Operation_Unreserve{Resources: b.proto(set)}}, "unreserves " + set.String()
@@ -114,7 +114,7 @@ func (b *builder) unreserve(op cases.Op) (*mesos.Offer_Operation, string) {
 
 func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 	source := b.owns
-	if op.Flaw == string(ledger.Unreserved) {
+	if op.Flaw == string(model.Unreserved) {
 		source = unreserved
 	}
 	disk := b.carve(amounts(op.Resources, "disk:64").Where(func(k resources.Kind) bool { return k.Name == "disk" }), source)
@@ -125,18 +125,18 @@ func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 	volume := disk[0]
 	id := b.name("v")
 	volume.Volume, volume.Shared = b.owner.volume(id), op.Shared || op.Flaw == "twice"
-	switch ledger.Flaw(op.Flaw) {
-	case ledger.DuplicateID:
+	switch model.Flaw(op.Flaw) {
+	case model.DuplicateID:
 		taken := b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && k.Role() == volume.Role() })
 		if len(taken) == 0 {
 			return nil, ""
 		}
 		volume.Volume.ID = taken[0].Volume.ID
-	case ledger.BadID:
+	case model.BadID:
 		volume.Volume.ID = "../" + id
-	case ledger.TooLarge:
+	case model.TooLarge:
 		volume = excess(volume.Kind)[0]
-	case ledger.OtherPrincipal:
+	case model.OtherPrincipal:
 		volume.Volume.Principal = wire.ColleaguePrincipal
 	case "absolute-path":
 		volume.Volume.Path = "/" + id
@@ -156,13 +156,13 @@ func (b *builder) create(op cases.Op) (*mesos.Offer_Operation, string) {
 
 // inUse reports whether a task has a volume: surely, or possibly.
 func (b *builder) inUse(k resources.Kind, surely bool) bool {
-	return slices.ContainsFunc(b.agent.Tasks, func(t *ledger.Task) bool { return t.Resources.Get(k).Milli > 0 && (!surely || t.Live()) })
+	return slices.ContainsFunc(b.agent.Tasks, func(t *model.Task) bool { return t.Resources.Get(k).Milli > 0 && (!surely || t.Live()) })
 }
 
 func (b *builder) destroy(op cases.Op) (*mesos.Offer_Operation, string) {
 	// Mesos counts a shared volume once for each offer that holds it, and then will not destroy it.
 	volumes := b.left.Where(func(k resources.Kind) bool { return k.IsVolume() && !b.inUse(k, false) && (!k.Shared || !b.merged) })
-	if op.Flaw == string(ledger.InUse) {
+	if op.Flaw == string(model.InUse) {
 		volumes = b.agent.Total.Where(func(k resources.Kind) bool { return k.IsVolume() && b.inUse(k, true) })
 	}
 	if len(volumes) == 0 {
@@ -207,8 +207,8 @@ func (b *builder) resize(op cases.Op) (*mesos.Offer_Operation, string) {
 }
 
 func (p *play) operateOnResources(s cases.Step) deed {
-	ownOnly := s.Role != "" && s.Ops[0].Do != cases.Reserve && s.Ops[0].Flaw != string(ledger.Unreserved)
-	build := func(a *ledger.Agent, counts map[string]int) *builder {
+	ownOnly := s.Role != "" && s.Ops[0].Do != cases.Reserve && s.Ops[0].Flaw != string(model.Unreserved)
+	build := func(a *model.Agent, counts map[string]int) *builder {
 		b := &builder{owner: p.owner, agent: a, role: cmp.Or(s.Role, cases.DefaultRole), counts: counts}
 		b.left, _ = a.Unused()
 		if ownOnly {
@@ -220,7 +220,7 @@ func (p *play) operateOnResources(s cases.Step) deed {
 		return b
 	}
 	// What an agent that is away has not confirmed need not last, and the ledger has no account for that.
-	fits := func(a *ledger.Agent) bool { return a.Link == ledger.Connected && build(a, maps.Clone(p.counts)) != nil }
+	fits := func(a *model.Agent) bool { return a.Link == model.Connected && build(a, maps.Clone(p.counts)) != nil }
 	if ownOnly && len(p.agents(s, fits)) == 0 {
 		ownOnly = false
 		p.instead("%s has nothing to %s, so another role's resources were taken", s.Role, s.Ops[0].Do)
@@ -235,7 +235,7 @@ func (p *play) operateOnResources(s cases.Step) deed {
 		id = invented
 	}
 	out := p.operatorCall(operatorCallFor(id, &b.operations[0]))
-	if s.Ops[0].Flaw == string(ledger.OtherPrincipal) {
+	if s.Ops[0].Flaw == string(model.OtherPrincipal) {
 		out.request.As = wire.Colleague
 	}
 	return p.sending(flawed("the operator "+b.texts[0]+" on "+a.Name, s.Flaw), out)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A Departure is one way in which a step was not played as it is written.
@@ -88,7 +88,7 @@ func needsOf(op cases.Op) string {
 
 // await is the deed of a step that waits for something, which must be on its way.
 func (p *play) await(s cases.Step) deed {
-	someone := func(has func(*ledger.Framework) bool) bool { return slices.ContainsFunc(p.connected(s), has) }
+	someone := func(has func(*model.Framework) bool) bool { return slices.ContainsFunc(p.connected(s), has) }
 	switch s.Do {
 	case cases.AwaitHeartbeat:
 		p.insteadIf(len(p.connected(s)) == 0, "await-heartbeat waited for nothing: no framework is connected")
@@ -97,12 +97,12 @@ func (p *play) await(s cases.Step) deed {
 		if a := p.steeredAgent(); a != nil { // an acknowledgement could come before the retry is due
 			return whileSteered(s, a)
 		}
-		p.insteadIf(!someone(func(f *ledger.Framework) bool {
-			return len(f.Unacknowledged) > 0 || slices.ContainsFunc(f.Operations, (*ledger.Operation).Unacknowledged)
+		p.insteadIf(!someone(func(f *model.Framework) bool {
+			return len(f.Unacknowledged) > 0 || slices.ContainsFunc(f.Operations, (*model.Operation).Unacknowledged)
 		}), "await-retry waited for nothing: no update is unacknowledged (see withhold)")
 		return deed{text: "unacknowledged updates are waited for again"}
 	}
-	p.insteadIf(p.Start.OfferTimeout == 0 || !someone(func(f *ledger.Framework) bool { return len(f.Held()) > 0 }),
+	p.insteadIf(p.Start.OfferTimeout == 0 || !someone(func(f *model.Framework) bool { return len(f.Held()) > 0 }),
 		"await-offer-timeout waited for nothing: no offer is held that could time out")
 	return deed{text: "the offers are held until they time out"}
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A playedExecutor speaks the executor API for a process that only sleeps, so that steps decide what its tasks do.
 type playedExecutor struct {
-	*ledger.Executor
+	*model.Executor
 	stream            *stream
 	container         *mesos.ContainerID
 	events            []*executor.Event // not yet acted on
@@ -31,7 +31,7 @@ func (e *playedExecutor) connected() bool { return e != nil && e.stream != nil &
 
 // awaited reports whether the executor has yet to connect. One whose tasks were all killed before it started does not.
 func (e *playedExecutor) awaited() bool {
-	needless := e.InDoubt() && !slices.ContainsFunc(e.Tasks, (*ledger.Task).Live)
+	needless := e.InDoubt() && !slices.ContainsFunc(e.Tasks, (*model.Task).Live)
 	return !e.connected() && !e.Ending && !needless
 }
 
@@ -121,7 +121,7 @@ func (p *play) sendStatus(e *playedExecutor, task string, state mesos.TaskState)
 	if e.ended[task] {
 		return
 	}
-	e.ended[task] = ledger.Terminal(state)
+	e.ended[task] = model.Terminal(state)
 	update := executor.Call_Update{Status: mesos.TaskStatus{
 		TaskID: mesos.TaskID{Value: task}, State: &state, Source: mesos.SOURCE_EXECUTOR.Enum(), ExecutorID: &e.Info.ExecutorID, UUID: newUUID(),
 	}}
@@ -130,15 +130,15 @@ func (p *play) sendStatus(e *playedExecutor, task string, state mesos.TaskState)
 }
 
 // ready returns the player of an executor that can be told to do things, or nil.
-func (p *play) ready(account *ledger.Executor) *playedExecutor {
-	if e := p.executors[account]; e.connected() && !e.Ending && e.Agent.Link == ledger.Connected {
+func (p *play) ready(account *model.Executor) *playedExecutor {
+	if e := p.executors[account]; e.connected() && !e.Ending && e.Agent.Link == model.Connected {
 		return e
 	}
 	return nil
 }
 
 func (p *play) report(s cases.Step) deed {
-	runs := func(t *ledger.Task) bool { return t.Live() && t.Started() && p.ready(t.Executor) != nil }
+	runs := func(t *model.Task) bool { return t.Live() && t.Started() && p.ready(t.Executor) != nil }
 	t, ok := choose(s, p.tasks(s, runs))
 	if !ok {
 		return noTask(s, "is alive on a played executor")
@@ -156,7 +156,7 @@ func (p *play) report(s cases.Step) deed {
 // chooseExecutor picks a played executor, by way of a task that it has or had.
 func (p *play) chooseExecutor(s cases.Step, needsScheduler bool) (*playedExecutor, bool) {
 	var candidates []*playedExecutor
-	for _, t := range p.tasks(s, func(t *ledger.Task) bool { return t.Framework.Connected() || !needsScheduler }) {
+	for _, t := range p.tasks(s, func(t *model.Task) bool { return t.Framework.Connected() || !needsScheduler }) {
 		if e := p.ready(t.Executor); e != nil && !slices.Contains(candidates, e) {
 			candidates = append(candidates, e)
 		}

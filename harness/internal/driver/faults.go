@@ -14,7 +14,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 func (p *play) inject(daemon string, faults ...cluster.Fault) {
@@ -79,13 +79,13 @@ func (p *play) until(limit time.Duration, check func() error) error {
 // awaitAgents waits until the agents have confirmed every operation and let go of every removed framework. Only then must these outlast a fault.
 // It passes over an agent whose messages are held or dropped.
 func (p *play) awaitAgents() {
-	agents := p.agents(cases.Step{}, func(a *ledger.Agent) bool {
-		return a.Link == ledger.Connected && len(a.Treatments) == 0
+	agents := p.agents(cases.Step{}, func(a *model.Agent) bool {
+		return a.Link == model.Connected && len(a.Treatments) == 0
 	})
 	err := p.until(p.timing.Effect, func() error {
 		err := p.checkConfirmed(agents...)
 		for _, a := range agents {
-			err = errors.Join(err, p.checkAgentHasNo(a, func(f *ledger.Framework) bool { return f.Removed }))
+			err = errors.Join(err, p.checkAgentHasNo(a, func(f *model.Framework) bool { return f.Removed }))
 		}
 		return err
 	})
@@ -95,10 +95,10 @@ func (p *play) awaitAgents() {
 }
 
 // checkConfirmed fails if one of some agents has yet to confirm an operation.
-func (p *play) checkConfirmed(agents ...*ledger.Agent) error {
+func (p *play) checkConfirmed(agents ...*model.Agent) error {
 	response, err := p.read(p.ctx, master.Call_GET_OPERATIONS)
 	for _, op := range response.GetGetOperations().GetOperations() {
-		its := func(a *ledger.Agent) bool { return a.ID == op.GetAgentID().GetValue() }
+		its := func(a *model.Agent) bool { return a.ID == op.GetAgentID().GetValue() }
 		if op.LatestStatus.State == mesos.OPERATION_PENDING && slices.ContainsFunc(agents, its) {
 			return errors.New("an operation is still pending")
 		}
@@ -107,11 +107,11 @@ func (p *play) checkConfirmed(agents ...*ledger.Agent) error {
 }
 
 // checkAgentHasNo fails if an agent still has something of some frameworks.
-func (p *play) checkAgentHasNo(a *ledger.Agent, match func(*ledger.Framework) bool) error {
+func (p *play) checkAgentHasNo(a *model.Agent, match func(*model.Framework) bool) error {
 	unwanted := func(id string) bool {
-		return slices.ContainsFunc(p.Tasks, func(t *ledger.Task) bool { return t.Agent == a && t.Framework.ID == id && match(t.Framework) })
+		return slices.ContainsFunc(p.Tasks, func(t *model.Task) bool { return t.Agent == a && t.Framework.ID == id && match(t.Framework) })
 	}
-	if !slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return unwanted(f.ID) }) {
+	if !slices.ContainsFunc(p.Frameworks, func(f *model.Framework) bool { return unwanted(f.ID) }) {
 		return nil
 	}
 	var response agent.Response
@@ -157,7 +157,7 @@ func (p *play) disturbAgent(s cases.Step) deed {
 }
 
 func (p *play) restoreAgent(s cases.Step) deed {
-	a, ok := choose(s, p.agents(s, func(a *ledger.Agent) bool {
+	a, ok := choose(s, p.agents(s, func(a *model.Agent) bool {
 		_, down := p.Mode(a.Daemon)
 		return a.Outage != "" && !down
 	}))
@@ -166,13 +166,13 @@ func (p *play) restoreAgent(s cases.Step) deed {
 	}
 	faults, text := []cluster.Fault{cluster.Start}, " starts again"
 	switch {
-	case a.Link == ledger.Removed && a.Outage == ledger.Partitioned:
+	case a.Link == model.Removed && a.Outage == model.Partitioned:
 		faults, text = []cluster.Fault{cluster.Rejoin, cluster.Wipe, cluster.Start}, " starts anew"
-	case a.Link == ledger.Removed:
+	case a.Link == model.Removed:
 		faults, text = []cluster.Fault{cluster.Wipe, cluster.Start}, " starts anew"
-	case a.Outage == ledger.Paused:
+	case a.Outage == model.Paused:
 		faults, text = []cluster.Fault{cluster.Resume}, " thaws"
-	case a.Outage == ledger.Partitioned:
+	case a.Outage == model.Partitioned:
 		faults, text = []cluster.Fault{cluster.Rejoin}, " is reachable again"
 	case s.Flaw == "upgraded" && p.upgraded(p.leader): // Mesos has the masters upgraded first
 		faults, text = []cluster.Fault{cluster.Upgrade, cluster.Start}, " starts again on the newer build"

@@ -64,7 +64,7 @@ type changes struct {
 
 func changesIn(h history.History) (c changes) {
 	for _, r := range h {
-		if r.OperatorCall == nil || r.HTTP.Refused() {
+		if r.OperatorCall == nil || r.Exchange.Refused() {
 			continue
 		}
 		for _, config := range r.OperatorCall.GetUpdateQuota().GetQuotaConfigs() {

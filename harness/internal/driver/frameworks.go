@@ -11,18 +11,18 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // frameworks lists those that a step can mean and that are fit for it.
-func (p *play) frameworks(s cases.Step, fit func(*ledger.Framework) bool) []*ledger.Framework {
-	return those(p.Frameworks, func(f *ledger.Framework) bool {
+func (p *play) frameworks(s cases.Step, fit func(*model.Framework) bool) []*model.Framework {
+	return those(p.Frameworks, func(f *model.Framework) bool {
 		return (s.Framework == "" && !p.racing(f.Name) || s.Framework == f.Name) && fit(f)
 	})
 }
 
-func (p *play) connected(s cases.Step) []*ledger.Framework {
-	return p.frameworks(s, (*ledger.Framework).Connected)
+func (p *play) connected(s cases.Step) []*model.Framework {
+	return p.frameworks(s, (*model.Framework).Connected)
 }
 
 func noFramework(s cases.Step, fit string) deed {
@@ -33,7 +33,7 @@ func noFramework(s cases.Step, fit string) deed {
 }
 
 func (p *play) subscribe(s cases.Step) deed {
-	if slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Name == s.Framework }) || s.Framework == operator {
+	if slices.ContainsFunc(p.Frameworks, func(f *model.Framework) bool { return f.Name == s.Framework }) || s.Framework == operator {
 		return skip("subscribe: the name %s is taken", s.Framework)
 	}
 	pr := newProfile(p.frameworkInfo(s.Framework, s), s)
@@ -57,7 +57,7 @@ func (p *play) checkProfile(s cases.Step, pr profile, encoding string) {
 	if s.Flaw != "" && s.Do != cases.Reconnect && s.Do != cases.TakeOver {
 		return
 	}
-	roles := ledger.RolesOf(&pr.info)
+	roles := model.RolesOf(&pr.info)
 	p.insteadIf(len(roles) < len(s.Roles), "the framework lacks multi-role, so it was given only the role %s", roles[0])
 	p.insteadIf(len(pr.suppressed) < len(s.Suppressed), "only the framework's own roles were suppressed: it has %s", roleList(roles))
 	p.insteadIf(encoding == "protobuf" && len(pr.constraints) > 0, "the call was sent as JSON, since it has constraints")
@@ -65,17 +65,17 @@ func (p *play) checkProfile(s cases.Step, pr profile, encoding string) {
 
 func (p *play) openSubscription(name string, pr profile, flaw string) {
 	call := subscribeCall(pr.info, pr.suppressed)
-	if flaw == string(ledger.IDsDiffer) {
+	if flaw == string(model.IDsDiffer) {
 		call.FrameworkID = &mesos.FrameworkID{Value: "another"}
 	}
 	a := p.actors[name]
 	out := &outgoing{p.master, p.encode(a.callEncoding(), wire.SchedulerPath, call), history.Record{Who: name, Call: call}}
 	out.request.Accept, out.request.As = a.accepts(), p.callerFor(pr.info.GetPrincipal())
 	p.constrain(out, "subscribe", pr.constraints)
-	switch ledger.Flaw(flaw) {
-	case ledger.StrayStreamID:
+	switch model.Flaw(flaw) {
+	case model.StrayStreamID:
 		out.request.StreamID = invented
-	case ledger.BadAccept:
+	case model.BadAccept:
 		out.request.Accept = "text/html"
 	}
 	p.open(out.client, out.request, out.record)
@@ -95,9 +95,9 @@ func (p *play) disconnect(s cases.Step) deed {
 }
 
 func (p *play) resubscribe(s cases.Step) deed {
-	verb, fit, wanted := " reconnects", func(f *ledger.Framework) bool { return !f.Removed }, "registered"
+	verb, fit, wanted := " reconnects", func(f *model.Framework) bool { return !f.Removed }, "registered"
 	if s.Do == cases.TakeOver {
-		verb, fit, wanted = " is taken over by a second instance", (*ledger.Framework).Connected, "connected"
+		verb, fit, wanted = " is taken over by a second instance", (*model.Framework).Connected, "connected"
 	} else if s.Flaw != "" {
 		verb, fit, wanted = " subscribes again", p.RemovedByThisMaster, "removed so lately that the master knows it"
 	}
@@ -141,12 +141,12 @@ func (p *play) updateFramework(s cases.Step) deed {
 }
 
 // stranded reports whether a framework has something on an agent that the master cannot reach.
-func (p *play) stranded(f *ledger.Framework) bool {
-	return p.Start.ShortPings && slices.ContainsFunc(f.Tasks, func(t *ledger.Task) bool { return t.Agent.Outage != "" && t.Agent.Link != ledger.Removed })
+func (p *play) stranded(f *model.Framework) bool {
+	return p.Start.ShortPings && slices.ContainsFunc(f.Tasks, func(t *model.Task) bool { return t.Agent.Outage != "" && t.Agent.Link != model.Removed })
 }
 
 func (p *play) teardown(s cases.Step) deed {
-	f, ok := choose(s, those(p.connected(s), func(f *ledger.Framework) bool { return p.stranded(f) == (s.Flaw != "") }))
+	f, ok := choose(s, those(p.connected(s), func(f *model.Framework) bool { return p.stranded(f) == (s.Flaw != "") }))
 	if !ok && s.Flaw != "" {
 		return noFramework(s, "connected with a task on an unreachable agent")
 	} else if !ok {
@@ -163,7 +163,7 @@ func (p *play) remove(s cases.Step) deed {
 	if s.Flaw != "" {
 		return p.sending("the operator tears down an unknown framework", p.operatorCall(teardownCall(invented)))
 	}
-	f, ok := choose(s, p.frameworks(s, func(f *ledger.Framework) bool { return f.Registered() && !p.stranded(f) }))
+	f, ok := choose(s, p.frameworks(s, func(f *model.Framework) bool { return f.Registered() && !p.stranded(f) }))
 	if !ok {
 		return noFramework(s, "registered and without tasks on unreachable agents")
 	}

@@ -8,7 +8,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -18,7 +18,7 @@ const (
 	playedCommand = "trap 'exit 0' USR1; trap 'exit 1' USR2; sleep 86400 & echo > " + startedMark + "; wait"
 )
 
-var commands = map[string]string{"sleep": ledger.EndlessCommand, "succeed": "exit 0", "fail": "exit 1"}
+var commands = map[string]string{"sleep": "sleep 86400", "succeed": "exit 0", "fail": "exit 1"}
 
 func (b *builder) launch(op cases.Op) bool {
 	group := op.Do == cases.LaunchGroup
@@ -56,7 +56,7 @@ func (b *builder) launch(op cases.Op) bool {
 			LaunchGroup: &mesos.Offer_Operation_LaunchGroup{Executor: *executor, TaskGroup: mesos.TaskGroupInfo{Tasks: tasks}},
 		}, "launches the group "
 	}
-	if op.Flaw == string(ledger.HasID) {
+	if op.Flaw == string(model.HasID) {
 		wire.ID = &mesos.OperationID{Value: b.name("op")}
 	}
 	if op.Flaw != "" && op.Flaw != "reused-id" && op.Flaw != "executor-id" && (group || count == 1) {
@@ -67,7 +67,7 @@ func (b *builder) launch(op cases.Op) bool {
 	}
 	b.operations, b.texts = append(b.operations, wire), append(b.texts, flawed(text, op.Flaw))
 	// One malformed task spoils its whole LAUNCH in Mesos, which nothing promises.
-	return group || count == 1 || op.Flaw != string(ledger.BadResources)
+	return group || count == 1 || op.Flaw != string(model.BadResources)
 }
 
 func brief(names []string) string {
@@ -88,7 +88,7 @@ func (b *builder) take(want resources.Set, fromReservation bool) resources.Set {
 }
 
 // running returns a played executor that could take another task, or nil.
-func (b *builder) running() *ledger.Executor {
+func (b *builder) running() *model.Executor {
 	for _, e := range b.agent.Executors {
 		if e.Framework == b.framework && e.Role == b.role && e.Played() && !e.Ending && !e.InDoubt() {
 			return e
@@ -123,7 +123,7 @@ func (b *builder) executor(op cases.Op) *mesos.ExecutorInfo {
 
 func (b *builder) task(info *mesos.TaskInfo, op cases.Op, first bool) bool {
 	want := amounts(op.Resources, "cpus:0.25;mem:64")
-	if op.Flaw == string(ledger.SamePort) {
+	if op.Flaw == string(model.SamePort) {
 		want = want.Plus(amounts("", "ports:1"))
 	}
 	set := b.take(want, op.Reserved)
@@ -148,51 +148,51 @@ func (b *builder) task(info *mesos.TaskInfo, op cases.Op, first bool) bool {
 // spoilTask gives the last task an operation's flaw, and reports whether it could.
 func (b *builder) spoilTask(tasks []mesos.TaskInfo, op cases.Op) bool {
 	t := &tasks[len(tasks)-1]
-	useIDOf := func(match func(*ledger.Task) bool) bool {
-		earlier := those(b.framework.Tasks, func(t *ledger.Task) bool { return b.framework.Task(t.ID) == t && match(t) })
+	useIDOf := func(match func(*model.Task) bool) bool {
+		earlier := those(b.framework.Tasks, func(t *model.Task) bool { return b.framework.Task(t.ID) == t && match(t) })
 		if len(earlier) > 0 {
 			t.TaskID.Value = earlier[len(earlier)-1].ID
 		}
 		return len(earlier) > 0
 	}
-	switch ledger.Flaw(op.Flaw) {
-	case ledger.BadID:
+	switch model.Flaw(op.Flaw) {
+	case model.BadID:
 		t.TaskID.Value += "/x"
-	case ledger.DuplicateID:
+	case model.DuplicateID:
 		if op.Do == cases.LaunchGroup {
 			t.TaskID = tasks[0].TaskID
 			return len(tasks) > 1
 		}
-		return useIDOf(func(t *ledger.Task) bool { return t.Live() && t.Agent.Link == ledger.Connected })
+		return useIDOf(func(t *model.Task) bool { return t.Live() && t.Agent.Link == model.Connected })
 	case "reused-id":
 		// The agent may have missed the acknowledgement. The master would take its retry for the end of the new task.
 		if b.agent.EverSteered() {
 			return false
 		}
-		return useIDOf(func(t *ledger.Task) bool { return t.Final != nil && t.Final.AcknowledgedAt != 0 && t.Agent == b.agent })
+		return useIDOf(func(t *model.Task) bool { return t.Final != nil && t.Final.AcknowledgedAt != 0 && t.Agent == b.agent })
 	case "executor-id":
 		running := b.running()
 		if running == nil || b.framework.Task(running.ID) != nil {
 			return false
 		}
 		t.TaskID.Value = running.ID
-	case ledger.WrongAgent:
+	case model.WrongAgent:
 		t.AgentID.Value = invented
-	case ledger.NoCommand:
+	case model.NoCommand:
 		t.Command, t.Executor = nil, nil
-	case ledger.TwoCommands:
+	case model.TwoCommands:
 		t.Command = &mesos.CommandInfo{Value: new(commands["sleep"])}
 		return t.Executor != nil
-	case ledger.NoResources:
+	case model.NoResources:
 		t.Resources = nil
-	case ledger.BadResources:
+	case model.BadResources:
 		t.Resources = b.proto(amounts("", "cpus:1"))
 		t.Resources[0].Scalar.Value = -1
-	case ledger.NegativeGrace:
+	case model.NegativeGrace:
 		t.KillPolicy = &mesos.KillPolicy{GracePeriod: &mesos.DurationInfo{Nanoseconds: -1}}
-	case ledger.TooLarge:
+	case model.TooLarge:
 		t.Resources = b.proto(excess(resources.Kind{Name: "cpus"}))
-	case ledger.SamePort:
+	case model.SamePort:
 		t.Resources = tasks[0].Resources
 		return len(tasks) > 1 && slices.ContainsFunc(t.Resources, func(r mesos.Resource) bool { return r.Ranges != nil })
 	}

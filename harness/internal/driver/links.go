@@ -13,7 +13,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A flood is this many answers of this size: more than the sockets between a master and a scheduler hold.
@@ -24,7 +24,7 @@ const (
 
 // stall stops reading a framework's stream, and has the master fill it until it is stuck in the middle of a record.
 // It returns the way to read on.
-func (p *play) stall(f *ledger.Framework, kind history.FaultKind) (resume func()) {
+func (p *play) stall(f *model.Framework, kind history.FaultKind) (resume func()) {
 	gate := make(chan struct{})
 	p.streams[f.Stream.Number].gate.Store(&gate)
 	p.record(history.Record{Who: f.Name, Stream: f.Stream.Number, Fault: &history.Fault{Kind: kind}})
@@ -32,8 +32,8 @@ func (p *play) stall(f *ledger.Framework, kind history.FaultKind) (resume func()
 	call := reconcileCall(slices.Repeat([]scheduler.Call_Reconcile_Task{{TaskID: mesos.TaskID{Value: id}, AgentID: &mesos.AgentID{Value: invented}}}, floodAnswers)...)
 	out := p.schedulerCall(f, call)
 	out.request.ContentType, out.request.Body = string(wire.Protobuf), p.encode(wire.Protobuf, wire.SchedulerPath, call).Body
-	if p.transmit(out); !out.record.HTTP.OK() {
-		p.fail("a large RECONCILE got %d %s", out.record.HTTP.Status, out.record.HTTP.ReplyText)
+	if p.transmit(out); !out.record.Exchange.OK() {
+		p.fail("a large RECONCILE got %d %s", out.record.Exchange.Status, out.record.Exchange.ReplyText)
 	}
 	return func() { close(gate) }
 }
@@ -68,13 +68,13 @@ func (p *play) settleStalled() {
 
 // loseReply sends a call and hangs up before its reply. The framework then declines the same offers,
 // after which the call either has taken effect or never can, and asks the master which.
-func (p *play) loseReply(f *ledger.Framework, out *outgoing, ids []mesos.OfferID) {
+func (p *play) loseReply(f *model.Framework, out *outgoing, ids []mesos.OfferID) {
 	ctx, hangUp := context.WithTimeout(p.ctx, p.timing.Call)
 	defer hangUp()
 	sent := p.now()
 	_, _ = p.master.Do(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: hangUp}), out.request)
-	out.record.HTTP = envelope(out.request, sent, wire.Reply{}, nil)
-	out.record.HTTP.Lost = history.Unapplied
+	out.record.Exchange = envelope(out.request, sent, wire.Reply{}, nil)
+	out.record.Exchange.Lost = history.Unapplied
 
 	fence := p.schedulerCall(f, &scheduler.Call{Type: scheduler.Call_DECLINE, Decline: &scheduler.Call_Decline{OfferIDs: ids, Filters: &mesos.Filters{RefuseSeconds: new(0.0)}}})
 	p.transmit(fence)
@@ -85,7 +85,7 @@ func (p *play) loseReply(f *ledger.Framework, out *outgoing, ids []mesos.OfferID
 	launched := out.record.Call.Accept.Operations[0].Launch.TaskInfos[0].TaskID
 	tasks := listed.GetGetTasks()
 	if slices.ContainsFunc(slices.Concat(tasks.GetPendingTasks(), tasks.GetTasks()), func(t mesos.Task) bool { return t.FrameworkID.Value == f.ID && t.TaskID == launched }) {
-		out.record.HTTP.Lost = history.Applied
+		out.record.Exchange.Lost = history.Applied
 	}
 	p.record(out.record)
 	p.record(fence.record)

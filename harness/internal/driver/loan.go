@@ -12,7 +12,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -54,8 +54,8 @@ func (p *play) forbids(s cases.Step) bool {
 	return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(p.loan.forbidden, label) })
 }
 
-func offersSharedTwice(a *ledger.Agent) bool {
-	return len(those(a.Held, func(o *ledger.Offer) bool { return o.Resources.Any(func(k resources.Kind) bool { return k.Shared }) })) > 1
+func offersSharedTwice(a *model.Agent) bool {
+	return len(those(a.Held, func(o *model.Offer) bool { return o.Resources.Any(func(k resources.Kind) bool { return k.Shared }) })) > 1
 }
 
 // Trouble says why a borrowed cluster must be left alone from now on, or is nil.
@@ -114,7 +114,7 @@ func (p *play) finishOnLoan() Result {
 		p.checkLoanedAllocator()
 	}
 	p.record(history.Record{End: &history.End{Problem: p.problem}})
-	p.result.Ledger, p.result.Reusable = p.Ledger, p.Trouble() == nil
+	p.result.Judge, p.result.Model, p.result.Reusable = p.Judge, p.Model, p.Trouble() == nil
 	return p.result
 }
 

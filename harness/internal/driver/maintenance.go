@@ -13,12 +13,12 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // agents lists the current registrations that a step can mean and that are fit for it.
-func (p *play) agents(s cases.Step, fit func(*ledger.Agent) bool) []*ledger.Agent {
-	var agents []*ledger.Agent
+func (p *play) agents(s cases.Step, fit func(*model.Agent) bool) []*model.Agent {
+	var agents []*model.Agent
 	for _, d := range p.Daemons() {
 		if (s.Agent == "" || s.Agent == d.Name) && fit(d.Agent) {
 			agents = append(agents, d.Agent)
@@ -28,9 +28,9 @@ func (p *play) agents(s cases.Step, fit func(*ledger.Agent) bool) []*ledger.Agen
 }
 
 // chooseAgent picks a fit agent, and one with a running task if there is such.
-func (p *play) chooseAgent(s cases.Step, fit func(*ledger.Agent) bool) (*ledger.Agent, bool) {
+func (p *play) chooseAgent(s cases.Step, fit func(*model.Agent) bool) (*model.Agent, bool) {
 	agents := p.agents(s, fit)
-	if busy := those(agents, func(a *ledger.Agent) bool { return slices.ContainsFunc(a.Tasks, (*ledger.Task).Live) }); len(busy) > 0 {
+	if busy := those(agents, func(a *model.Agent) bool { return slices.ContainsFunc(a.Tasks, (*model.Task).Live) }); len(busy) > 0 {
 		agents = busy
 	}
 	return choose(s, agents)
@@ -64,7 +64,7 @@ func (p *play) schedule(s cases.Step) deed {
 		}
 	}
 	windows := p.Scheduled(true)
-	if s.Flaw == string(ledger.DropsDown) {
+	if s.Flaw == string(model.DropsDown) {
 		p.insteadIf(len(windows) == 0, "no machine is down, so none was dropped")
 		windows = nil
 	} else {
@@ -88,23 +88,23 @@ func spoilMachines(ids []mesos.MachineID, flaw string) []mesos.MachineID {
 		first.Hostname = new(strings.ToUpper(*first.Hostname))
 	case "no-agent":
 		first.Hostname = new(invented)
-	case string(ledger.EmptyMachine):
+	case string(model.EmptyMachine):
 		return append(ids, mesos.MachineID{})
-	case string(ledger.RepeatedMachine):
+	case string(model.RepeatedMachine):
 		return append(ids, *first)
 	}
 	return ids
 }
 
 func (p *play) answerInverse(s cases.Step) deed {
-	holds := func(f *ledger.Framework) bool { return len(f.Inverse) > 0 }
+	holds := func(f *model.Framework) bool { return len(f.Inverse) > 0 }
 	f, ok := choose(s, those(p.connected(s), holds))
 	if !ok {
 		return noFramework(s, "connected and holding an inverse offer")
 	}
 	inverse, _ := choose(s, f.Inverse)
 	id := mesos.OfferID{Value: inverse.ID}
-	switch others := those(p.connected(cases.Step{}), func(other *ledger.Framework) bool { return other != f }); {
+	switch others := those(p.connected(cases.Step{}), func(other *model.Framework) bool { return other != f }); {
 	case s.Flaw == "foreign-offer" && len(others) > 0 && p.race == nil:
 		f = others[0]
 	case s.Flaw == "regular-offer" && len(f.Held()) > 0:
@@ -129,12 +129,12 @@ func (p *play) answerInverse(s cases.Step) deed {
 
 func (p *play) setMode(s cases.Step) deed {
 	start := s.Do == cases.StartMaintenance
-	a, ok := p.chooseAgent(s, func(a *ledger.Agent) bool {
+	a, ok := p.chooseAgent(s, func(a *model.Agent) bool {
 		scheduled, down := p.Mode(a.Daemon)
 		if s.Flaw != "" {
 			return !scheduled || down == start
 		}
-		return scheduled && down != start && (!start || a.Link == ledger.Connected)
+		return scheduled && down != start && (!start || a.Link == model.Connected)
 	})
 	switch {
 	case ok && start && s.Flaw == "" && a.Steered():
@@ -166,16 +166,16 @@ var agentsFit = map[string]string{
 }
 
 func (p *play) callAboutAgent(s cases.Step) deed {
-	a, ok := p.chooseAgent(s, func(a *ledger.Agent) bool {
+	a, ok := p.chooseAgent(s, func(a *model.Agent) bool {
 		switch {
-		case a.Link == ledger.Removed:
+		case a.Link == model.Removed:
 			return false
 		case s.Do == cases.MarkGone || s.Flaw == "unknown-agent":
 			return true
 		case s.Do == cases.Reactivate:
-			return a.Link == ledger.Connected && (a.Deactivated != 0) == (s.Flaw == "")
+			return a.Link == model.Connected && (a.Deactivated != 0) == (s.Flaw == "")
 		}
-		return a.Deactivated == 0 && (s.Do == cases.Deactivate || a.Link == ledger.Connected)
+		return a.Deactivated == 0 && (s.Do == cases.Deactivate || a.Link == model.Connected)
 	})
 	if !ok {
 		return noAgent(s, cmp.Or(agentsFit[string(s.Do)+"/"+s.Flaw], "registered"))

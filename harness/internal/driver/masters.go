@@ -11,7 +11,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // findLeader points the session at the master that serves.
@@ -27,7 +27,7 @@ func (s *Session) findLeader(ctx context.Context) error {
 }
 
 func (p *play) restartMaster(s cases.Step) deed {
-	away := p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage != "" })
+	away := p.agents(cases.Step{}, func(a *model.Agent) bool { return a.Outage != "" })
 	switch {
 	case !p.Start.ShortPings:
 		return skip("restart-master: the cluster is not durable")
@@ -35,7 +35,7 @@ func (p *play) restartMaster(s cases.Step) deed {
 		return whileSteered(s, p.steeredAgent())
 	case slices.ContainsFunc(p.Agents, runsAbandoned):
 		return withAbandoned(s, those(p.Agents, runsAbandoned)[0])
-	case len(away) > 0 && slices.ContainsFunc(p.Frameworks, func(f *ledger.Framework) bool { return f.Removed }):
+	case len(away) > 0 && slices.ContainsFunc(p.Frameworks, func(f *model.Framework) bool { return f.Removed }):
 		return skip("restart-master: an agent that is away could bring back a removed framework")
 	}
 	text := "the master is killed and started again"
@@ -52,7 +52,7 @@ func (p *play) restartMaster(s cases.Step) deed {
 		old := p.leader
 		p.awaitAgents()
 		p.inject(old, cluster.Kill)
-		for _, a := range p.agents(cases.Step{}, func(a *ledger.Agent) bool { return a.Outage == "" && slices.Contains(s.Agents, a.Name) }) {
+		for _, a := range p.agents(cases.Step{}, func(a *model.Agent) bool { return a.Outage == "" && slices.Contains(s.Agents, a.Name) }) {
 			p.inject(a.Name, cluster.Pause)
 		}
 		if s.Flaw == "upgraded" {
@@ -86,8 +86,10 @@ func (p *play) askMasters(cases.Step) deed {
 	return deed{text: "the operator asks every master for the agents", do: func() {
 		for _, name := range p.masters {
 			out := p.operatorCall(&master.Call{Type: master.Call_GET_AGENTS})
-			out.client, out.record.Master = wire.NewClient(p.cluster.URL(name), p.transport), name
-			p.send(out)
+			out.client = wire.NewClient(p.cluster.URL(name), p.transport)
+			p.transmit(out)
+			out.record.Exchange.To = name
+			p.record(out.record)
 		}
 	}}
 }

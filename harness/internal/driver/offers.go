@@ -10,19 +10,19 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A selection is the offer ids for one call.
 type selection struct {
-	framework *ledger.Framework
-	base      *ledger.Offer // operations are built on it, and on the other held offers of its agent and role
-	offers    []*ledger.Offer
+	framework *model.Framework
+	base      *model.Offer // operations are built on it, and on the other held offers of its agent and role
+	offers    []*model.Offer
 	ids       []mesos.OfferID
 	names     []string
 }
 
-func (sel *selection) add(offers ...*ledger.Offer) bool {
+func (sel *selection) add(offers ...*model.Offer) bool {
 	for _, o := range offers {
 		sel.offers = append(sel.offers, o)
 		sel.addID(o.Wire.ID.Value, o.Name)
@@ -34,7 +34,7 @@ func (sel *selection) addID(id, name string) {
 	sel.ids, sel.names = append(sel.ids, mesos.OfferID{Value: id}), append(sel.names, name)
 }
 
-var endings = map[string]ledger.Flaw{"stale": ledger.Stale, "rescinded": ledger.Withdrawn, "used": ledger.Used, "old-master": ledger.OldMaster}
+var endings = map[string]model.Flaw{"stale": model.Stale, "rescinded": model.Withdrawn, "used": model.Used, "old-master": model.OldMaster}
 
 // selections lists every way to choose a step's offers: one for each offer that could be the base, by agent.
 func (p *play) selections(s cases.Step) []selection {
@@ -67,10 +67,10 @@ func (p *play) selections(s cases.Step) []selection {
 	return all
 }
 
-func firstOfEachPlace(offers []*ledger.Offer) []*ledger.Offer {
-	var firsts []*ledger.Offer
+func firstOfEachPlace(offers []*model.Offer) []*model.Offer {
+	var firsts []*model.Offer
 	for _, o := range offers {
-		if !slices.ContainsFunc(firsts, func(first *ledger.Offer) bool { return first.Agent == o.Agent && first.Role == o.Role }) {
+		if !slices.ContainsFunc(firsts, func(first *model.Offer) bool { return first.Agent == o.Agent && first.Role == o.Role }) {
 			firsts = append(firsts, o)
 		}
 	}
@@ -80,13 +80,13 @@ func firstOfEachPlace(offers []*ledger.Offer) []*ledger.Offer {
 // pickOffers adds the offers of one choice to a selection, and reports whether there were any.
 func (p *play) pickOffers(sel *selection, choice string, baseHeld bool) bool {
 	f, base := sel.framework, sel.base
-	held := func(match func(*ledger.Offer) bool) []*ledger.Offer {
-		return those(f.Held(), func(o *ledger.Offer) bool { return match(o) && !slices.Contains(sel.offers, o) })
+	held := func(match func(*model.Offer) bool) []*model.Offer {
+		return those(f.Held(), func(o *model.Offer) bool { return match(o) && !slices.Contains(sel.offers, o) })
 	}
 	// Of the offers that cannot be used, the latest on the same agent is the most tempting.
-	tempting := func(offers []*ledger.Offer) []*ledger.Offer {
-		offers = those(offers, func(o *ledger.Offer) bool { return o.Agent != nil })
-		if near := those(offers, func(o *ledger.Offer) bool { return o.Agent == base.Agent }); len(near) > 0 {
+	tempting := func(offers []*model.Offer) []*model.Offer {
+		offers = those(offers, func(o *model.Offer) bool { return o.Agent != nil })
+		if near := those(offers, func(o *model.Offer) bool { return o.Agent == base.Agent }); len(near) > 0 {
 			offers = near
 		}
 		if len(offers) > 0 && !baseHeld {
@@ -94,18 +94,18 @@ func (p *play) pickOffers(sel *selection, choice string, baseHeld bool) bool {
 		}
 		return offers[max(len(offers)-1, 0):]
 	}
-	first := func(offers []*ledger.Offer) []*ledger.Offer { return offers[:min(len(offers), 1)] }
+	first := func(offers []*model.Offer) []*model.Offer { return offers[:min(len(offers), 1)] }
 	switch choice {
 	case "held", "again":
 		return sel.add(base)
 	case "same-agent":
-		return sel.add(held(func(o *ledger.Offer) bool { return o.Agent == base.Agent && o.Role == base.Role })...)
+		return sel.add(held(func(o *model.Offer) bool { return o.Agent == base.Agent && o.Role == base.Role })...)
 	case "other-agent":
-		return sel.add(first(held(func(o *ledger.Offer) bool { return o.Agent != base.Agent }))...)
+		return sel.add(first(held(func(o *model.Offer) bool { return o.Agent != base.Agent }))...)
 	case "other-role":
-		return sel.add(first(held(func(o *ledger.Offer) bool { return o.Role != base.Role }))...)
+		return sel.add(first(held(func(o *model.Offer) bool { return o.Role != base.Role }))...)
 	case "all":
-		return sel.add(held(func(*ledger.Offer) bool { return true })...)
+		return sel.add(held(func(*model.Offer) bool { return true })...)
 	case "unknown":
 		sel.addID(invented, "an unknown offer")
 		return true
@@ -115,9 +115,9 @@ func (p *play) pickOffers(sel *selection, choice string, baseHeld bool) bool {
 		}
 		return len(f.Inverse) > 0
 	case "foreign":
-		return p.race == nil && sel.add(tempting(those(p.Offers, func(o *ledger.Offer) bool { return o.Ended == "" && o.Framework != f }))...)
+		return p.race == nil && sel.add(tempting(those(p.Offers, func(o *model.Offer) bool { return o.Ended == "" && o.Framework != f }))...)
 	}
-	return sel.add(tempting(those(f.Offers, func(o *ledger.Offer) bool { return o.Ended == endings[choice] }))...)
+	return sel.add(tempting(those(f.Offers, func(o *model.Offer) bool { return o.Ended == endings[choice] }))...)
 }
 
 // checkAgent notes an offer that had to be taken from another agent than the step names.
@@ -210,7 +210,7 @@ func (p *play) reviveOrSuppress(s cases.Step) deed {
 }
 
 func (p *play) awaitFilters(cases.Step) deed {
-	p.insteadIf(p.OnlyLongFilters(), "await-filters waited for nothing: every filter has more than %v left", ledger.ShortRefusal)
+	p.insteadIf(p.OnlyLongFilters(), "await-filters waited for nothing: every filter has more than %v left", model.ShortRefusal)
 	return deed{text: "the short filters expire", do: func() {
 		for end := p.ShortFiltersEnd(); p.working() && p.now() <= end; p.receive() {
 			p.awaitRecords(end - p.now())

@@ -9,7 +9,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/quota"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 func quotaCall(force bool, config quota.QuotaConfig) *master.Call {
@@ -26,10 +26,10 @@ func (p *play) quota(s cases.Step) deed {
 		return values
 	}
 	config := quota.QuotaConfig{Role: s.Role, Limits: scalars(s.Limit), Guarantees: scalars(s.Guarantee)}
-	switch ledger.Flaw(s.Flaw) {
-	case ledger.Negative:
+	switch model.Flaw(s.Flaw) {
+	case model.Negative:
 		config.Limits["cpus"] = mesos.Value_Scalar{Value: -1}
-	case ledger.NotScalar:
+	case model.NotScalar:
 		config.Limits["ports"] = mesos.Value_Scalar{Value: 5}
 	}
 	text := fmt.Sprintf("the operator sets the quota of %s: limit %s, guarantee %s", s.Role, cmp.Or(s.Limit, "none"), cmp.Or(s.Guarantee, "none"))

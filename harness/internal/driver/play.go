@@ -11,12 +11,15 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // Options change how one case is played.
 type Options struct {
+	// Properties say what to wait for. Nil means the catalogue.
+	Properties []properties.Property
 	// Enough is asked, when a wait has lasted a short while, whether to let it expire at once.
 	// It gets the history as it would then be. Nil means never.
 	Enough func(history.History) bool
@@ -24,8 +27,9 @@ type Options struct {
 
 // A Result is what came of playing one case.
 type Result struct {
-	Ledger  *ledger.Ledger
-	Steps   int // that sent a call or injected a fault
+	Judge   *properties.Judge
+	Model   *model.Model // the judge's
+	Steps   int          // that sent a call or injected a fault
 	Skipped int
 	// StepRecords has the record at which each of those Steps began.
 	StepRecords []int
@@ -42,7 +46,7 @@ type Result struct {
 // A play is one case in progress. Only its readers of streams run beside it.
 type play struct {
 	*Session
-	*ledger.Ledger
+	*properties.Judge
 	ctx     context.Context
 	caller  context.Context // on a borrowed cluster; ctx outlasts it for a while
 	options Options
@@ -53,7 +57,7 @@ type play struct {
 	readers   sync.WaitGroup
 	streams   map[int]*stream
 	actors    map[string]*actor
-	executors map[*ledger.Executor]*playedExecutor
+	executors map[*model.Executor]*playedExecutor
 	counts    map[string]int // of the names given, by prefix
 	race      *race          // the calls that wait to be sent together
 	planned   []Departure    // of the step that is being planned
@@ -80,17 +84,20 @@ func (p *play) playSteps(c cases.Case) {
 	if p.guard(); p.going() {
 		p.audit()
 	}
-	if s := p.Expired(); s != nil && s.Shortfall != nil && p.problem == "" {
+	if p.MissingOffer() != nil && p.problem == "" {
 		p.probeShortfall()
 	}
 }
 
 func (s *Session) newPlay(ctx context.Context, name string, options Options) *play {
+	if options.Properties == nil {
+		options.Properties = properties.Catalogue()
+	}
 	p := &play{
-		Session: s, Ledger: ledger.New(), ctx: ctx, options: options, began: time.Now(),
+		Session: s, Judge: properties.NewJudge(options.Properties), ctx: ctx, options: options, began: time.Now(),
 		inbox:   inbox{ready: make(chan struct{}, 1)},
 		streams: map[int]*stream{}, actors: map[string]*actor{},
-		executors: map[*ledger.Executor]*playedExecutor{}, counts: map[string]int{},
+		executors: map[*model.Executor]*playedExecutor{}, counts: map[string]int{},
 	}
 	start := s.start
 	start.Case = name
@@ -118,7 +125,7 @@ func (p *play) finish() Result {
 		end, p.result.Reusable = history.End{Problem: err.Error(), Void: true}, false
 	}
 	p.record(history.Record{End: &end})
-	p.result.Ledger = p.Ledger
+	p.result.Judge, p.result.Model = p.Judge, p.Model
 	return p.result
 }
 
@@ -204,11 +211,16 @@ func (p *play) perform(step history.Step, d deed) {
 	if d.do != nil && step.Number > 0 && step.Label != string(cases.AwaitFilters) && step.Label != string(cases.Withhold) {
 		p.countStep()
 	}
-	p.record(history.Record{Step: &step})
+	p.record(history.Record{Step: &step, Awaits: awaited[cases.Action(step.Label)]})
 	if d.do != nil {
 		d.do()
 	}
 	p.settle(d.do == nil || step.Number == 0)
+}
+
+var awaited = map[cases.Action]history.Awaited{
+	cases.AwaitHeartbeat: history.Heartbeats, cases.AwaitRetry: history.Retries, cases.AwaitFilters: history.ShortFilters,
+	cases.AwaitOfferTimeout: history.OfferTimeouts, cases.CompareState: history.MatchingState,
 }
 
 // countStep counts the step whose record comes next.

@@ -12,7 +12,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const invented = "invented"
@@ -64,7 +64,7 @@ func setRoles(info *mesos.FrameworkInfo, roles []string) []string {
 	} else if len(roles) > 0 {
 		info.Role = &roles[0]
 	}
-	return ledger.RolesOf(info)
+	return model.RolesOf(info)
 }
 
 func subscribeCall(info mesos.FrameworkInfo, suppressed []string) *scheduler.Call {
@@ -121,24 +121,24 @@ func (pr *profile) constrain(roles []string, list []cases.Constraint) {
 }
 
 func (pr *profile) spoil(flaw string, roles []string) {
-	switch ledger.Flaw(flaw) {
-	case ledger.BadRole:
+	switch model.Flaw(flaw) {
+	case model.BadRole:
 		setRoles(&pr.info, []string{"web/../db"})
-	case ledger.DuplicateRole:
+	case model.DuplicateRole:
 		pr.info.Roles = []string{cases.DefaultRole, cases.DefaultRole}
-	case ledger.RolesMismatch:
+	case model.RolesMismatch:
 		pr.info.Roles, pr.info.Capabilities = roles, nil
-	case ledger.StraySuppressed:
+	case model.StraySuppressed:
 		pr.suppressed = []string{invented}
-	case ledger.HugeFailover:
+	case model.HugeFailover:
 		pr.info.FailoverTimeout = new(1e30)
-	case ledger.IDsDiffer:
+	case model.IDsDiffer:
 		pr.info.ID = &mesos.FrameworkID{Value: invented}
-	case ledger.OtherPrincipal:
+	case model.OtherPrincipal:
 		pr.info.Principal = new(wire.ColleaguePrincipal)
-	case ledger.OtherUser:
+	case model.OtherUser:
 		pr.info.User = invented
-	case ledger.OtherCheckpoint:
+	case model.OtherCheckpoint:
 		pr.info.Checkpoint = new(!pr.info.GetCheckpoint())
 	}
 }

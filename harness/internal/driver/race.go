@@ -44,12 +44,13 @@ func (p *play) runRace() {
 		senders.Go(func() { p.transmit(out) })
 	}
 	senders.Wait()
-	if !slices.ContainsFunc(r.calls, func(out *outgoing) bool { return out.record.HTTP.Status == 0 }) {
+	if !slices.ContainsFunc(r.calls, func(out *outgoing) bool { return out.record.Exchange.Status == 0 }) {
 		p.noteOvertaken(r.calls...)
 	}
 	// The operator's call goes last: an offer that it took from under a framework's call is noted there.
 	for _, operatorsTurn := range []bool{false, true} {
 		for _, out := range those(r.calls, func(out *outgoing) bool { return (out.record.OperatorCall != nil) == operatorsTurn }) {
+			out.record.Exchange.Raced = r.step.Race
 			p.record(out.record)
 		}
 	}

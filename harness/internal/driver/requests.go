@@ -7,16 +7,16 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 func (p *play) request(s cases.Step) deed {
-	fit, wanted := (*ledger.Framework).Connected, "connected"
+	fit, wanted := (*model.Framework).Connected, "connected"
 	switch s.Flaw {
 	case "disconnected":
-		fit, wanted = func(f *ledger.Framework) bool { return f.Registered() && !f.Connected() }, "disconnected"
+		fit, wanted = func(f *model.Framework) bool { return f.Registered() && !f.Connected() }, "disconnected"
 	case "old-stream-id":
-		fit, wanted = func(f *ledger.Framework) bool { return f.Connected() && len(f.Streams) > 1 }, "on a second stream"
+		fit, wanted = func(f *model.Framework) bool { return f.Connected() && len(f.Streams) > 1 }, "on a second stream"
 	}
 	f, ok := choose(s, p.frameworks(s, fit))
 	if !ok {
@@ -27,7 +27,7 @@ func (p *play) request(s cases.Step) deed {
 	return p.sending(flawed(f.Name+" sends a call", s.Flaw), out)
 }
 
-func (p *play) spoilRequest(out *outgoing, f *ledger.Framework, flaw string) {
+func (p *play) spoilRequest(out *outgoing, f *model.Framework, flaw string) {
 	call, request := out.record.Call, &out.request
 	switch flaw {
 	case "unknown-type":
@@ -54,6 +54,6 @@ func (p *play) spoilRequest(out *outgoing, f *ledger.Framework, flaw string) {
 	case "wrong-stream-id":
 		request.StreamID = "00000000-0000-4000-8000-000000000000"
 	case "old-stream-id":
-		request.StreamID = f.Streams[0].ReplyStreamID
+		request.StreamID = f.Streams[0].Envelope().ReplyStreamID
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -27,9 +27,9 @@ func (p *play) reset() error {
 	if p.steeredAgent() != nil {
 		return errSpoiled
 	}
-	if p.upgraded("") || slices.ContainsFunc(p.Agents, func(a *ledger.Agent) bool { return a.Agent == a && a.Outage != "" }) ||
-		slices.ContainsFunc(p.Operations, func(op *ledger.Operation) bool {
-			return op.Status == nil || op.Unacknowledged() || op.Flaw == ledger.Unsure
+	if p.upgraded("") || slices.ContainsFunc(p.Agents, func(a *model.Agent) bool { return a.Agent == a && a.Outage != "" }) ||
+		slices.ContainsFunc(p.Operations, func(op *model.Operation) bool {
+			return op.Status == nil || op.Unacknowledged() || op.Flaw == model.Unsure
 		}) {
 		return errSpoiled // an operation that was never acknowledged, or that shares its id, stays on its agent for good
 	}
@@ -53,7 +53,7 @@ func (p *play) reset() error {
 
 func (p *play) undoingCalls() []*master.Call {
 	var calls []*master.Call
-	for _, f := range those(p.Frameworks, (*ledger.Framework).Registered) {
+	for _, f := range those(p.Frameworks, (*model.Framework).Registered) {
 		calls = append(calls, teardownCall(f.ID))
 	}
 	if len(p.Scheduled(false)) > 0 {
@@ -70,9 +70,9 @@ func (p *play) undoingCalls() []*master.Call {
 
 // awaitEmptyAgents waits until no agent runs anything. Mesos's own executors linger for a second, so their containers are killed.
 func (p *play) awaitEmptyAgents() error {
-	agents := p.agents(cases.Step{}, func(*ledger.Agent) bool { return true })
+	agents := p.agents(cases.Step{}, func(*model.Agent) bool { return true })
 	for _, a := range agents {
-		if !slices.ContainsFunc(p.Tasks, func(t *ledger.Task) bool {
+		if !slices.ContainsFunc(p.Tasks, func(t *model.Task) bool {
 			return t.Flaw == "" && t.Agent == a && (t.Executor == nil || !t.Executor.Played())
 		}) {
 			continue
@@ -87,8 +87,8 @@ func (p *play) awaitEmptyAgents() error {
 		}
 	}
 	return p.until(p.timing.Offer, func() (err error) {
-		agents = slices.DeleteFunc(agents, func(a *ledger.Agent) bool {
-			problem := p.checkAgentHasNo(a, func(*ledger.Framework) bool { return true })
+		agents = slices.DeleteFunc(agents, func(a *model.Agent) bool {
+			problem := p.checkAgentHasNo(a, func(*model.Framework) bool { return true })
 			err = cmp.Or(err, problem)
 			return problem == nil
 		})

@@ -82,6 +82,9 @@ func newSession(target cluster.Target, c cluster.Cluster, timing Timing) *Sessio
 	s := &Session{cluster: c, transport: target.NewTransport(), timing: timing, owner: owner{Identity: target.Identity()}}
 	s.master = wire.NewClient(c.URL(cluster.MasterName), s.transport)
 	s.start = history.Start{Format: history.Format, Version: target.Info().Version, Simulator: target.Info().Simulator, Features: Features(target)}
+	s.start.Commands = map[string]history.Lifetime{
+		commands["sleep"]: history.Endless, commands["succeed"]: history.Brief, commands["fail"]: history.Brief,
+	}
 	s.configure(c.Configuration())
 	return s
 }

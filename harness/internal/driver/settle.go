@@ -11,8 +11,9 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // barrierPrefix begins the ids of the invented tasks that flush a stream.
@@ -21,7 +22,7 @@ const barrierPrefix = "barrier-"
 // A wait is the progress of one settle.
 type wait struct {
 	began     time.Time
-	due       []*ledger.Debt
+	due       []*properties.Wait
 	overdrawn any // the owner of the overdraft before the latest flush
 	barriers  int
 	nextAsk   time.Duration // when to ask again whether enough has been seen
@@ -54,7 +55,7 @@ func (p *play) settle(thorough bool) {
 			w = newWait() // what follows from an effect gets a deadline of its own
 			w.due = due
 		}
-		if effects := those(due, func(d *ledger.Debt) bool { return !d.NeedsAllocation }); len(effects) > 0 {
+		if effects := those(due, func(d *properties.Wait) bool { return !d.NeedsAllocation }); len(effects) > 0 {
 			flushed = false
 			p.awaitEffects(w, effects)
 		} else if len(due) == 0 && p.Shortfall(p.now()) == nil && (flushed || !thorough && p.Quiet()) {
@@ -75,7 +76,7 @@ func (p *play) settle(thorough bool) {
 	}
 }
 
-func (p *play) awaitEffects(w *wait, due []*ledger.Debt) {
+func (p *play) awaitEffects(w *wait, due []*properties.Wait) {
 	var reads []master.Call_Type
 	for _, d := range due {
 		if d.Read != 0 && !slices.Contains(reads, d.Read) {
@@ -87,7 +88,7 @@ func (p *play) awaitEffects(w *wait, due []*ledger.Debt) {
 		for _, call := range reads {
 			p.readState(call)
 		}
-		if slices.ContainsFunc(due, func(d *ledger.Debt) bool { return d.Read != 0 && d.PaidAt == 0 }) {
+		if slices.ContainsFunc(due, func(d *properties.Wait) bool { return d.Read != 0 && !d.Met() }) {
 			w.nextRead = w.elapsed() + w.pause()
 		}
 	case w.elapsed() >= max(w.nextKick, p.timing.Hurried/2):
@@ -141,7 +142,7 @@ func (p *play) overdue(w *wait) bool {
 	if !p.Start.Stepped {
 		hurried += p.timing.Hurried / 4
 	}
-	for _, d := range those(due, func(d *ledger.Debt) bool { return !d.NeedsAllocation }) {
+	for _, d := range those(due, func(d *properties.Wait) bool { return !d.NeedsAllocation }) {
 		timers, retry := d.Timer+3*p.timedInterval(), time.Duration(0)
 		if d.NeedsPings {
 			timers += p.timing.Ping
@@ -205,7 +206,7 @@ func (p *play) flush(record bool) {
 	id := p.name(barrierPrefix)
 	var waiting []*stream
 	var senders sync.WaitGroup
-	for _, f := range those(p.Frameworks, (*ledger.Framework).Connected) {
+	for _, f := range those(p.Frameworks, (*model.Framework).Connected) {
 		// An invented agent id gets an answer even from a new master that is waiting for its agents.
 		out := p.schedulerCall(f, reconcileCall(scheduler.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: id}, AgentID: &mesos.AgentID{Value: id}}))
 		waiting = append(waiting, p.streams[f.Stream.Number])

@@ -11,14 +11,14 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var treatments = map[history.FaultKind]cluster.Treatment{
 	history.Hold: cluster.Hold, history.Drop: cluster.Drop, history.Release: cluster.Pass,
 }
 
-func linked(a *ledger.Agent) bool { return a.Link == ledger.Connected && a.Outage == "" }
+func linked(a *model.Agent) bool { return a.Link == model.Connected && a.Outage == "" }
 
 // treatMessages plans a hold or a drop.
 func (p *play) treatMessages(s cases.Step) deed {
@@ -39,7 +39,7 @@ func (p *play) treatMessages(s cases.Step) deed {
 }
 
 func (p *play) releaseMessages(s cases.Step) deed {
-	named := func(a *ledger.Agent) (names []string) {
+	named := func(a *model.Agent) (names []string) {
 		for _, t := range a.Treatments {
 			if s.Message == "" || s.Message == t.Message {
 				names = append(names, t.Message)
@@ -47,7 +47,7 @@ func (p *play) releaseMessages(s cases.Step) deed {
 		}
 		return names
 	}
-	a, ok := choose(s, p.agents(s, func(a *ledger.Agent) bool { return len(named(a)) > 0 }))
+	a, ok := choose(s, p.agents(s, func(a *model.Agent) bool { return len(named(a)) > 0 }))
 	if !ok {
 		return noAgent(s, "having such messages held or dropped")
 	}
@@ -60,7 +60,7 @@ func (p *play) releaseMessages(s cases.Step) deed {
 }
 
 // treat looks at the link before and after, so that each message is put down to the treatment that it met.
-func (p *play) treat(a *ledger.Agent, kind history.FaultKind, message string) {
+func (p *play) treat(a *model.Agent, kind history.FaultKind, message string) {
 	p.noteTraffic(a)
 	ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
 	defer cancel()
@@ -80,7 +80,7 @@ func (p *play) watchLinks() {
 	}
 }
 
-func (p *play) noteTraffic(a *ledger.Agent) {
+func (p *play) noteTraffic(a *model.Agent) {
 	ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
 	defer cancel()
 	traffic, err := p.cluster.Traffic(ctx, a.Name)
@@ -88,7 +88,7 @@ func (p *play) noteTraffic(a *ledger.Agent) {
 		p.fail("looking at the link of %v: %v", a, err)
 		return
 	}
-	if !slices.ContainsFunc(a.Treatments, func(t *ledger.Treatment) bool {
+	if !slices.ContainsFunc(a.Treatments, func(t *model.Treatment) bool {
 		return t.Kind == history.Hold && slices.Contains(traffic.Waiting, t.Message)
 	}) {
 		traffic.Waiting = nil // they are only passing through
@@ -104,7 +104,7 @@ func (p *play) cutLink(s cases.Step) deed {
 	if !p.Start.ShortPings {
 		return skip("cut-link: the cluster is not durable")
 	}
-	a, ok := choose(s, p.agents(s, (*ledger.Agent).Steered))
+	a, ok := choose(s, p.agents(s, (*model.Agent).Steered))
 	if !ok {
 		a, ok = p.chooseAgent(s, linked)
 	}
@@ -137,32 +137,32 @@ func (p *play) healLinks() {
 
 // noteEmptyTreatments finds the holds and drops that caught nothing. Only a play that has reached its end can tell.
 func (p *play) noteEmptyTreatments() {
-	for _, t := range those(p.Treatments, func(t *ledger.Treatment) bool { return !t.Caught }) {
+	for _, t := range those(p.Treatments, func(t *model.Treatment) bool { return !t.Caught }) {
 		text := fmt.Sprintf("no %s went over the link of %v while it was to %s them", t.Message, t.Agent, t.Kind)
 		p.result.Departures = append(p.result.Departures, Departure{Step: p.StepAt(t.At).Number, Text: text})
 	}
 }
 
 // steeredAgent returns an agent whose messages are held, dropped or lost, or nil.
-func (p *play) steeredAgent() *ledger.Agent {
-	a, _ := choose(cases.Step{}, those(p.Agents, (*ledger.Agent).Steered))
+func (p *play) steeredAgent() *model.Agent {
+	a, _ := choose(cases.Step{}, those(p.Agents, (*model.Agent).Steered))
 	return a
 }
 
 // whileSteered skips a step that cannot be judged until an agent's link is whole again.
-func whileSteered(s cases.Step, a *ledger.Agent) deed {
+func whileSteered(s cases.Step, a *model.Agent) deed {
 	return skip("%s: it cannot be judged while messages of %v are held, dropped or lost; "+
 		"release them, or cut the link, first", s.Do, a)
 }
 
 // runsAbandoned reports whether an agent still runs what the master gave up at a cut.
 // A master that has forgotten the agent would take all that back.
-func runsAbandoned(a *ledger.Agent) bool {
-	remains := func(f *ledger.Framework) bool { return !f.Removed }
-	return a.Link != ledger.Removed && slices.ContainsFunc(a.Abandoned, remains)
+func runsAbandoned(a *model.Agent) bool {
+	remains := func(f *model.Framework) bool { return !f.Removed }
+	return a.Link != model.Removed && slices.ContainsFunc(a.Abandoned, remains)
 }
 
-func withAbandoned(s cases.Step, a *ledger.Agent) deed {
+func withAbandoned(s cases.Step, a *model.Agent) deed {
 	return skip("%s: %v would bring back the tasks that were lost when its link was cut, "+
 		"which cannot be judged; give their framework checkpoint: true", s.Do, a)
 }

@@ -76,7 +76,7 @@ func (p *play) open(client *wire.Client, request wire.Request, r history.Record)
 	sent := p.now()
 	reply, body, err := client.Open(ctx, request)
 	impatience.Stop()
-	r.HTTP = envelope(request, sent, reply, err)
+	r.Exchange = envelope(request, sent, reply, err)
 	if body == nil {
 		cancel()
 		if r.ExecutorCall == nil { // an executor tries again, since its agent may be recovering

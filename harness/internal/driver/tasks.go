@@ -7,12 +7,12 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // tasks lists the launched tasks that a step can mean and that are fit for it, the latest first.
-func (p *play) tasks(s cases.Step, fit func(*ledger.Task) bool) []*ledger.Task {
-	var tasks []*ledger.Task
+func (p *play) tasks(s cases.Step, fit func(*model.Task) bool) []*model.Task {
+	var tasks []*model.Task
 	for _, t := range slices.Backward(p.Tasks) {
 		named := (s.Task == "" || s.Task == t.ID) && (s.Framework == "" || s.Framework == t.Framework.Name)
 		if named && t.Flaw == "" && !t.Framework.Removed && !p.racing(t.Framework.Name) && fit(t) {
@@ -35,12 +35,12 @@ func noTask(s cases.Step, fit string) deed {
 }
 
 // agentID is an agent's id, or another if the flaw calls for one.
-func (p *play) agentID(a *ledger.Agent, flaw string) *mesos.AgentID {
+func (p *play) agentID(a *model.Agent, flaw string) *mesos.AgentID {
 	if flaw != "wrong-agent" && flaw != "unknown-agent" {
 		return &mesos.AgentID{Value: a.ID}
 	}
 	for _, other := range p.Agents {
-		if other != a && other.Link == ledger.Connected && flaw == "wrong-agent" {
+		if other != a && other.Link == model.Connected && flaw == "wrong-agent" {
 			return &mesos.AgentID{Value: other.ID}
 		}
 	}
@@ -49,7 +49,7 @@ func (p *play) agentID(a *ledger.Agent, flaw string) *mesos.AgentID {
 }
 
 // stranger returns a connected framework other than a task's own, or that one if there is none.
-func (p *play) stranger(t *ledger.Task) *ledger.Framework {
+func (p *play) stranger(t *model.Task) *model.Framework {
 	for _, f := range p.connected(cases.Step{}) {
 		if f != t.Framework {
 			return f
@@ -59,7 +59,7 @@ func (p *play) stranger(t *ledger.Task) *ledger.Framework {
 }
 
 func (p *play) kill(s cases.Step) deed {
-	t, ok := choose(s, p.tasks(s, func(t *ledger.Task) bool {
+	t, ok := choose(s, p.tasks(s, func(t *model.Task) bool {
 		if s.Flaw == "ended-task" {
 			return t.Framework.Connected() && t.Final != nil && t.Framework.Task(t.ID) == t
 		}
@@ -103,14 +103,14 @@ func reconcileCall(tasks ...scheduler.Call_Reconcile_Task) *scheduler.Call {
 }
 
 // preferring picks a connected framework, and one that has something to act on if there is such.
-func (p *play) preferring(s cases.Step, has func(*ledger.Framework) bool) (*ledger.Framework, bool) {
+func (p *play) preferring(s cases.Step, has func(*model.Framework) bool) (*model.Framework, bool) {
 	if f, ok := choose(s, those(p.connected(s), has)); ok {
 		return f, true
 	}
 	return choose(s, p.connected(s))
 }
 
-func hasTasks(f *ledger.Framework) bool { return slices.ContainsFunc(f.Tasks, (*ledger.Task).Live) }
+func hasTasks(f *model.Framework) bool { return slices.ContainsFunc(f.Tasks, (*model.Task).Live) }
 
 func (p *play) reconcile(s cases.Step) deed {
 	f, ok := p.preferring(s, hasTasks)
@@ -128,7 +128,7 @@ func (p *play) reconcile(s cases.Step) deed {
 		return p.sending(f.Name+" reconciles implicitly", p.schedulerCall(f, reconcileCall()))
 	}
 	p.insteadIf(len(entries) == 0 && s.Flaw != "unknown-task", "%v has no tasks, so it reconciled an unknown one", f)
-	p.insteadIf(s.Flaw == "foreign-task" && len(ids) > 0 && !slices.ContainsFunc(p.Tasks, func(t *ledger.Task) bool { return t.Framework != f }),
+	p.insteadIf(s.Flaw == "foreign-task" && len(ids) > 0 && !slices.ContainsFunc(p.Tasks, func(t *model.Task) bool { return t.Framework != f }),
 		"no other framework has a task, so %v reconciled only its own", f)
 	if s.Flaw == "unknown-task" || len(entries) == 0 {
 		entries, ids = append(entries, scheduler.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: invented}}), append(ids, invented)
@@ -137,12 +137,12 @@ func (p *play) reconcile(s cases.Step) deed {
 }
 
 func (p *play) reconcileOperations(s cases.Step) deed {
-	f, ok := p.preferring(s, func(f *ledger.Framework) bool { return len(f.Operations) > 0 })
+	f, ok := p.preferring(s, func(f *model.Framework) bool { return len(f.Operations) > 0 })
 	if !ok {
 		return noFramework(s, "connected")
 	}
 	entries := []scheduler.Call_ReconcileOperations_Operation{{OperationID: mesos.OperationID{Value: invented}}}
-	for _, op := range those(f.Operations, func(op *ledger.Operation) bool { return op.Agent != nil }) {
+	for _, op := range those(f.Operations, func(op *model.Operation) bool { return op.Agent != nil }) {
 		entries = append(entries, scheduler.Call_ReconcileOperations_Operation{OperationID: mesos.OperationID{Value: op.ID}, AgentID: p.agentID(op.Agent, s.Flaw)})
 	}
 	p.insteadIf(len(entries) == 1 && s.Flaw != "" && s.Flaw != "implicit", "%v has no operation to name with another agent", f)

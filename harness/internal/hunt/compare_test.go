@@ -16,7 +16,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 func sideOf(t *testing.T, b build) Side { return Side{Lab: b.open(t)} }
@@ -54,7 +54,7 @@ func TestCompare(t *testing.T) {
 			[]string{"fixed filters.honoured on old in 2 steps", "regressed tasks.ports-exclusive on new in 2 steps"}, 1,
 		},
 		"a regression that looks like a failure of both": {
-			build{breaks: func(l *ledger.Ledger) bool { return !has(l, cases.Revive) }}, build{breaks: always}, caseOf(hold, revive, hold),
+			build{breaks: func(l *model.Model) bool { return !has(l, cases.Revive) }}, build{breaks: always}, caseOf(hold, revive, hold),
 			[]string{"regressed test.planted on new in 2 steps"}, 1,
 		},
 		"an old side that never gets far enough": {

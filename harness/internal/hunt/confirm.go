@@ -219,7 +219,7 @@ func (c *comparer) file(result *Comparison, t trial) error {
 	if len(t.others) > 0 {
 		other := t.others[0]
 		d.OtherHistory = path.Join(path.Dir(d.History), string(t.other())+"-history.jsonl")
-		err = errors.Join(err, other.Ledger.History.Save(filepath.Join(c.plan.Out, d.OtherHistory)))
+		err = errors.Join(err, other.Model.History.Save(filepath.Join(c.plan.Out, d.OtherHistory)))
 		for _, v := range other.Violations {
 			d.Instead = append(d.Instead, signatureOf(v, nil).String())
 		}

@@ -12,14 +12,14 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A build is the simulator, perhaps with a seeded fault, under a version of its own.
 type build struct {
 	fault, version string
 	// breaks says whether a play violates the property "test.planted".
-	breaks   func(*ledger.Ledger) bool
+	breaks   func(*model.Model) bool
 	advisory bool
 	needs    []history.Feature // of that property
 	flags    []string          // of the master
@@ -49,7 +49,7 @@ func (b build) open(t *testing.T) *runner.Lab {
 		t.Fatal(err)
 	}
 	p := properties.Property{ID: planted, Source: properties.Suite, Benign: true, Needs: b.needs, Check: func(c *properties.Checker) {
-		c.Require(!c.Ended || b.breaks == nil || !b.breaks(c.Ledger), len(c.History)-1, "shown", "it showed")
+		c.Require(!c.Ended || b.breaks == nil || !b.breaks(c.Model), len(c.History)-1, "shown", "it showed")
 	}}
 	if b.advisory {
 		p.Source = properties.Observed
@@ -64,16 +64,16 @@ func (b build) open(t *testing.T) *runner.Lab {
 }
 
 // every breaks the nth play, and each nth after it.
-func every(n, first int64) func(*ledger.Ledger) bool {
+func every(n, first int64) func(*model.Model) bool {
 	var plays atomic.Int64
-	return func(*ledger.Ledger) bool { return plays.Add(1)%n == first%n }
+	return func(*model.Model) bool { return plays.Add(1)%n == first%n }
 }
 
-func always(*ledger.Ledger) bool { return true }
+func always(*model.Model) bool { return true }
 
 // has reports whether a play has a step of some action.
-func has(l *ledger.Ledger, action cases.Action) bool {
-	return slices.ContainsFunc(l.Steps, func(s *ledger.Step) bool { return s.Number > 0 && s.Label == string(action) })
+func has(l *model.Model, action cases.Action) bool {
+	return slices.ContainsFunc(l.Steps, func(s *model.Step) bool { return s.Number > 0 && s.Label == string(action) })
 }
 
 // caseOf subscribes a framework, and then takes some steps.

@@ -47,7 +47,7 @@ func (s signature) in(o runner.Outcome, defects known.List) (properties.Violatio
 
 // stepOf is the number of the step that a violation showed in. The audit counts as one step after the last.
 func stepOf(o runner.Outcome, v properties.Violation) int {
-	if step := o.Ledger.StepAt(v.At); step.Number > 0 || step == o.Ledger.Steps[0] {
+	if step := o.Model.StepAt(v.At); step.Number > 0 || step == o.Model.Steps[0] {
 		return step.Number
 	}
 	return len(o.Case.Steps) + 1

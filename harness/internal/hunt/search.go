@@ -145,7 +145,7 @@ func (s *search) suspect(r role, o, other runner.Outcome) {
 			continue
 		}
 		examples := s.suspects[at]
-		if !slices.ContainsFunc(examples, func(e example) bool { return e.Ledger == o.Ledger }) {
+		if !slices.ContainsFunc(examples, func(e example) bool { return e.Model == o.Model }) {
 			examples = append(examples, example{at, o, v, reach(other) < stepOf(o, v)})
 		}
 		slices.SortStableFunc(examples, betterExample)
@@ -165,7 +165,7 @@ func betterExample(a, b example) int {
 
 // steerAroundCrash keeps later cases, on both sides, from a step that has crashed either.
 func (s *search) steerAroundCrash(o runner.Outcome) {
-	if len(o.Ledger.Crashes) == 0 || len(o.Violations) == 0 {
+	if len(o.Model.Crashes) == 0 || len(o.Violations) == 0 {
 		return
 	}
 	v := o.Violations[len(o.Violations)-1]

@@ -18,7 +18,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -75,7 +75,7 @@ func compare(t *testing.T, lab *runner.Lab, c cases.Case) (o runner.Outcome, dif
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, got := factsByStep(mesosPlay), factsByStep(o.Ledger)
+	want, got := factsByStep(mesosPlay), factsByStep(o.Model)
 	for _, number := range soundSteps(mesosPlay, j, len(c.Steps)) {
 		if diff := cmp.Diff(want[number], got[number]); diff != "" {
 			differences = append(differences, fmt.Sprintf("step %d, %s (-Mesos +simulator):\n%s", number, c.Steps[number-1].Do, diff))
@@ -85,7 +85,7 @@ func compare(t *testing.T, lab *runner.Lab, c cases.Case) (o runner.Outcome, dif
 }
 
 // soundSteps numbers the steps of a recording that no known defect has touched.
-func soundSteps(l *ledger.Ledger, j properties.Judgement, steps int) []int {
+func soundSteps(l *model.Model, j properties.Judgement, steps int) []int {
 	touched := map[int]bool{}
 	for i, v := range j.Violations {
 		number := l.StepAt(v.At).Number
@@ -107,7 +107,7 @@ func soundSteps(l *ledger.Ledger, j properties.Judgement, steps int) []int {
 
 // factsByStep says what each step led to. It leaves out what chance and timing decide: which
 // of several equal agents is meant, order, repeats, and how a framework's offers are split up.
-func factsByStep(l *ledger.Ledger) map[int][]string {
+func factsByStep(l *model.Model) map[int][]string {
 	facts := map[int][]string{}
 	scheduledIn := 0
 	for at := range l.History {
@@ -143,7 +143,7 @@ type share struct {
 }
 
 // offered sums the offers of all agents. Ports are counted.
-func offered(l *ledger.Ledger) map[share]int64 {
+func offered(l *model.Model) map[share]int64 {
 	milli := map[share]int64{}
 	for _, o := range l.Offers {
 		for _, item := range o.Resources {
@@ -162,11 +162,11 @@ func factOf(r *history.Record) string {
 	case r.Step != nil && r.Step.Skipped:
 		return "skipped"
 	case r.OperatorCall != nil && r.Response == nil:
-		return fmt.Sprint("the operator's ", r.OperatorCall.Type, " gets ", r.HTTP.Status)
+		return fmt.Sprint("the operator's ", r.OperatorCall.Type, " gets ", r.Exchange.Status)
 	case r.Call != nil && r.Call.Type != scheduler.Call_ACKNOWLEDGE && r.Call.Type != scheduler.Call_RECONCILE:
-		return fmt.Sprint(r.Who, "'s ", r.Call.Type, " gets ", r.HTTP.Status)
-	case r.HTTP != nil && r.Response == nil && r.ExecutorCall == nil && r.HTTP.Status != http.StatusAccepted:
-		return fmt.Sprint("a request gets ", r.HTTP.Status)
+		return fmt.Sprint(r.Who, "'s ", r.Call.Type, " gets ", r.Exchange.Status)
+	case r.Exchange != nil && r.Response == nil && r.ExecutorCall == nil && r.Exchange.Status != http.StatusAccepted:
+		return fmt.Sprint("a request gets ", r.Exchange.Status)
 	case r.Event != nil:
 		return eventFact(r.Who, r.Event)
 	}

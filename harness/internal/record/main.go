@@ -96,7 +96,7 @@ func record(ctx context.Context, lab *runner.Lab, build string, c cases.Case) er
 		} else if err != nil {
 			return fmt.Errorf("%s, in each of %d plays: %w", c.Name, plays, err)
 		}
-		h, err := scrub(o.Ledger.History)
+		h, err := scrub(o.Model.History)
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.Name, err)
 		}

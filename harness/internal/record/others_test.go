@@ -11,7 +11,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/fixtures/recorded"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 var othersFolder = filepath.Join("../../..", recorded.OthersFolder)
@@ -43,7 +42,7 @@ func TestOtherBuildsShowTheirOwnDefects(t *testing.T) {
 		if got := strings.Join(excuses(h), " "); got != defects {
 			t.Errorf("%s shows %q, want %q", name, got, defects)
 		}
-		if j := properties.Judge(ledger.Of(h), properties.Catalogue()); j.Inconclusive != "" {
+		if j := properties.Replay(h, properties.Catalogue()).Judgement(); j.Inconclusive != "" {
 			t.Errorf("%s: %s", name, j.Inconclusive)
 		}
 	}

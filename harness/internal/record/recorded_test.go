@@ -14,12 +14,12 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 var defects = known.Apache().For(recorded.Version)
 
-func recordingOf(t *testing.T, c cases.Case) (*ledger.Ledger, properties.Judgement) {
+func recordingOf(t *testing.T, c cases.Case) (*model.Model, properties.Judgement) {
 	t.Helper()
 	file, err := recorded.Histories().Open(c.Name + recorded.Suffix)
 	if err != nil {
@@ -30,8 +30,8 @@ func recordingOf(t *testing.T, c cases.Case) (*ledger.Ledger, properties.Judgeme
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := ledger.Of(h)
-	return l, properties.Judge(l, properties.Catalogue())
+	j := properties.Replay(h, properties.Catalogue())
+	return j.Model, j.Judgement()
 }
 
 func TestRecordingsShowTheirKnownDefectsAndNothingElse(t *testing.T) {

@@ -8,14 +8,13 @@ import (
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 // excuses lists the known defect of each violation, among those of the history's version, or "new".
 func excuses(h history.History) []string {
 	var ids []string
 	defects := known.Apache().For(h[0].Start.Version)
-	for _, v := range properties.Judge(ledger.Of(h), properties.Catalogue()).Violations {
+	for _, v := range properties.Replay(h, properties.Catalogue()).Judgement().Violations {
 		id := "new"
 		if d := defects.Match(v.Property, v.Kind, v.Detail); d != nil {
 			id = d.ID

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const (
@@ -23,7 +23,7 @@ type chart struct {
 	Y                      float64
 	Used, Offered, Missing string // SVG paths
 
-	daemon  *ledger.Daemon
+	daemon  *model.Daemon
 	samples []sample // one for each record shown
 }
 
@@ -32,7 +32,7 @@ type sample struct{ total, used, offered, missing int64 }
 
 // follow runs a ledger over a history, and charts the agents after each record that is shown.
 func (t *timeline) follow(h history.History) {
-	t.Ledger = ledger.New()
+	t.Model = model.New()
 	t.Apply(h[0])
 	daemons := t.Daemons()
 	for _, d := range daemons[:min(len(daemons), mostAgents)] {

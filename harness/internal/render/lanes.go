@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 const (
@@ -61,7 +61,7 @@ func (t *timeline) drawLanes() {
 	}
 }
 
-func (t *timeline) drawOffer(o *ledger.Offer) {
+func (t *timeline) drawOffer(o *model.Offer) {
 	fate, end := "held", t.last+1
 	if o.Ended != "" {
 		fate, end = t.fate(o), o.EndedAt
@@ -73,11 +73,11 @@ func (t *timeline) drawOffer(o *ledger.Offer) {
 	t.addBar(t.lane("framework", o.Framework.Name), o.At, end, shape{Class: fate, Label: text, Title: fmt.Sprintf("%s: %v", text, o.Resources)})
 }
 
-func (t *timeline) fate(o *ledger.Offer) string {
+func (t *timeline) fate(o *model.Offer) string {
 	switch call := t.History[o.EndedAt].Call; {
-	case o.Ended == ledger.Withdrawn:
+	case o.Ended == model.Withdrawn:
 		return "rescinded"
-	case o.Ended != ledger.Used:
+	case o.Ended != model.Used:
 		return "lapsed"
 	case call.GetDecline() != nil:
 		return "declined"
@@ -85,7 +85,7 @@ func (t *timeline) fate(o *ledger.Offer) string {
 	return "used"
 }
 
-func (t *timeline) drawTask(task *ledger.Task) {
+func (t *timeline) drawTask(task *model.Task) {
 	end := t.last + 1
 	if task.Final != nil {
 		end = task.Final.At
@@ -122,9 +122,9 @@ func (t *timeline) drawRecord(at int, r *history.Record) {
 		mark.Class, mark.Label = "fault", clip(string(r.Fault.Kind), 16)
 	case r.Exit != nil:
 		mark.Class, mark.Label = "fault", "exit"
-	case r.HTTP != nil && !r.HTTP.OK():
+	case r.Exchange != nil && !r.Exchange.OK():
 		mark.Class = "refused"
-	case r.HTTP != nil:
+	case r.Exchange != nil:
 		mark.Class = "call"
 	case r.Start != nil || r.Step != nil || r.Settle != nil || r.End != nil:
 		return

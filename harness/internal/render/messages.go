@@ -65,13 +65,13 @@ func describe(r *history.Record) string {
 	case r.Settle != nil:
 		return "settled"
 	case r.Call != nil:
-		return say("%s sends %v: %d", r.Who, r.Call.Type, r.HTTP.Status)
+		return say("%s sends %v: %d", r.Who, r.Call.Type, r.Exchange.Status)
 	case r.OperatorCall != nil:
-		return say("the operator sends %v: %d", r.OperatorCall.Type, r.HTTP.Status)
+		return say("the operator sends %v: %d", r.OperatorCall.Type, r.Exchange.Status)
 	case r.ExecutorCall != nil:
-		return say("an executor of %s sends %v: %d", r.Who, r.ExecutorCall.Type, r.HTTP.Status)
-	case r.HTTP != nil:
-		return say("%s sends a malformed call: %d", r.Who, r.HTTP.Status)
+		return say("an executor of %s sends %v: %d", r.Who, r.ExecutorCall.Type, r.Exchange.Status)
+	case r.Exchange != nil:
+		return say("%s sends a malformed call: %d", r.Who, r.Exchange.Status)
 	case r.Event.GetUpdate() != nil:
 		status := r.Event.Update.Status
 		return say("%s gets UPDATE: %s %v %s", r.Who, status.TaskID.Value, status.GetState(), status.GetMessage())

@@ -52,7 +52,7 @@ func play(t *testing.T, fault string, steps ...cases.Step) history.History {
 	defer lab.Close()
 	o, err := lab.Play(t.Context(), cases.Case{Name: "example", Steps: steps}, runner.PlayOptions{})
 	must(t, err)
-	return o.Ledger.History
+	return o.Model.History
 }
 
 // judge returns the report on a history that has a failure, and its folder.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // The geometry of a drawing, in its own units.
@@ -29,7 +29,7 @@ const (
 // A timeline draws a stretch of a history. Records are spaced by their order and not
 // by their time, or else one long wait would squeeze all the rest together.
 type timeline struct {
-	*ledger.Ledger
+	*model.Model
 	first, last int // the records that are shown
 	violation   int
 	exhibit     int

@@ -33,7 +33,7 @@ func (c Coverage) Add(h history.History) {
 				c.count("step pairs", previous+" "+r.Step.Label, 1)
 			}
 			previous = r.Step.Label
-		case r.Call != nil && r.HTTP.Lost != "":
+		case r.Call != nil && r.Exchange.Lost != "":
 			c.count("faults", "lost-reply", 1)
 		case r.Call != nil:
 			c.count("scheduler calls", r.Call.Type.String(), 1)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -18,9 +18,9 @@ type Line struct {
 }
 
 // Story tells a history in words, up to the step of one record.
-func Story(l *ledger.Ledger, through int) []Line {
+func Story(l *model.Model, through int) []Line {
 	last := l.StepAt(through)
-	offers := map[int][]*ledger.Offer{}
+	offers := map[int][]*model.Offer{}
 	for _, o := range l.Offers {
 		offers[o.At] = append(offers[o.At], o)
 	}
@@ -47,20 +47,20 @@ func Story(l *ledger.Ledger, through int) []Line {
 	return lines
 }
 
-func outcomes(l *ledger.Ledger, r *history.Record, offers []*ledger.Offer) []string {
+func outcomes(l *model.Model, r *history.Record, offers []*model.Offer) []string {
 	say := func(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
 	switch e := r.Event; {
 	case r.Exit != nil:
 		return say("%s exited with status %d", r.Who, r.Exit.Status)
 	case r.Traffic != nil:
 		return say("%s", TrafficText(r.Who, r.Traffic))
-	case r.HTTP != nil && r.HTTP.Status == 0:
+	case r.Exchange != nil && r.Exchange.Status == 0:
 		return say("no reply")
-	case r.HTTP != nil && !r.HTTP.OK():
-		return say("%d %.80s", r.HTTP.Status, r.HTTP.ReplyText)
+	case r.Exchange != nil && !r.Exchange.OK():
+		return say("%d %.80s", r.Exchange.Status, r.Exchange.ReplyText)
 	case e == nil:
 	case e.Offers != nil:
-		slices.SortFunc(offers, func(a, b *ledger.Offer) int { return strings.Compare(a.Wire.Hostname, b.Wire.Hostname) })
+		slices.SortFunc(offers, func(a, b *model.Offer) int { return strings.Compare(a.Wire.Hostname, b.Wire.Hostname) })
 		var lines []string
 		for _, o := range offers {
 			lines = append(lines, fmt.Sprintf("%s offered %v: %s %v", r.Who, o, o.Wire.Hostname, notable(o)))
@@ -88,7 +88,7 @@ func outcomes(l *ledger.Ledger, r *history.Record, offers []*ledger.Offer) []str
 }
 
 // notable leaves out plain disk and ports, unless there is nothing else.
-func notable(o *ledger.Offer) resources.Set {
+func notable(o *model.Offer) resources.Set {
 	if set := o.Resources.Where(func(k resources.Kind) bool { return k.Reservations != "" || k.Name != "disk" && k.Name != "ports" }); len(set) > 0 {
 		return set
 	}

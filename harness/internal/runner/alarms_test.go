@@ -12,7 +12,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/cases"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // The tests in this file make a correct cluster do what once raised a false alarm.
@@ -80,7 +80,7 @@ func TestTheOperatorLeavesAFilterOnTheOfferOfADestroyedSharedVolume(t *testing.T
 
 func TestAMasterMayForgetAFrameworkOnceItHasRemovedManyMore(t *testing.T) {
 	c := caseOf(cases.Step{Do: cases.Teardown})
-	for i := range ledger.RememberedFrameworks {
+	for i := range model.RememberedFrameworks {
 		c.Steps = append(c.Steps, cases.Step{Do: cases.Subscribe, Framework: fmt.Sprint("g", i)}, cases.Step{Do: cases.Teardown})
 	}
 	c.Steps = append(c.Steps, cases.Step{Do: cases.Reconnect, Framework: "f", Flaw: "removed-id"}, cases.Step{Do: cases.Reconnect, Flaw: "removed-id"})

@@ -14,7 +14,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // realMesos returns the target of the tests that need one.
@@ -66,9 +66,9 @@ func TestAnAgentWithGPUsIsOwedOnlyIfTheMasterOffersIt(t *testing.T) {
 		takers := map[string]string{"--filter_gpu_resources": "probe-1", "--no-filter_gpu_resources": "f"}
 		for flag, firstTaker := range takers {
 			o := playCleanly(t, configuredLab(t, spec, masterFlags(flag)), c)
-			hasGPU := func(o *ledger.Offer) bool { return o.Resources.Quantity("gpus") > 0 }
-			i := slices.IndexFunc(o.Ledger.Offers, hasGPU)
-			if i < 0 || o.Ledger.Offers[i].Framework.Name != firstTaker {
+			hasGPU := func(o *model.Offer) bool { return o.Resources.Quantity("gpus") > 0 }
+			i := slices.IndexFunc(o.Model.Offers, hasGPU)
+			if i < 0 || o.Model.Offers[i].Framework.Name != firstTaker {
 				t.Errorf("%s: the gpu did not first go to %s", flag, firstTaker)
 			}
 		}
@@ -94,8 +94,8 @@ func TestExcludedResourcesDoNotCountTowardsAShare(t *testing.T) {
 	onSimulatorAndMesos(t, func(t *testing.T, spec string) {
 		lab := configuredLab(t, spec, masterFlags("--fair_sharing_excluded_resource_names=cpus,gpus"))
 		o := playCleanly(t, lab, c)
-		o.Ledger.History[0].Start.Unweighed = nil
-		blind := properties.Judge(ledger.Of(o.Ledger.History), lab.Properties)
+		o.Model.History[0].Start.Unweighed = nil
+		blind := properties.Replay(o.Model.History, lab.Properties).Judgement()
 		if len(blind.Violations) != 1 || blind.Violations[0].Property != "fairness.drf-order" {
 			t.Errorf("the flag made no difference: without it, the judge finds %v", blind.Violations)
 		}
@@ -109,7 +109,7 @@ func TestPortsAndZeroCountInAMinimum(t *testing.T) {
 		wanted := map[string]int{"cpus:1|ports:100": 2, "cpus:1|ports:101": 1, "cpus:0|mem:32": 2, "": 2}
 		for minimum, offers := range wanted {
 			o := playCleanly(t, configuredLab(t, spec, masterFlags("--min_allocatable_resources="+minimum)), c)
-			if got := len(o.Ledger.Frameworks[0].Offers); got != offers {
+			if got := len(o.Model.Frameworks[0].Offers); got != offers {
 				t.Errorf("%q: %d offers, want %d", minimum, got, offers)
 			}
 		}
@@ -122,7 +122,7 @@ func TestASavedHistoryIsUnsupportedForTheSameReason(t *testing.T) {
 	file := filepath.Join(folder, "history.jsonl")
 	lab := configuredLab(t, "sim", masterFlags("--max_completed_frameworks=0"))
 	live := Run(t.Context(), lab, Plan{Pinned: []cases.Case{caseOf()}, Out: folder, Observe: func(o Outcome) {
-		if err := o.Ledger.History.Save(file); err != nil {
+		if err := o.Model.History.Save(file); err != nil {
 			t.Error(err)
 		}
 	}})

@@ -23,7 +23,7 @@ func saveOutcome(folder string, c cases.Case, o Outcome) error {
 		return err
 	}
 	text, err := c.YAML()
-	err = errors.Join(err, report.WriteFile(folder, "case.yaml", text), o.Ledger.History.Save(filepath.Join(folder, "history.jsonl")))
+	err = errors.Join(err, report.WriteFile(folder, "case.yaml", text), o.Model.History.Save(filepath.Join(folder, "history.jsonl")))
 	for daemon, log := range o.Logs {
 		err = errors.Join(err, report.WriteFile(folder, daemon+".log", log))
 	}
@@ -42,7 +42,7 @@ func saveInconclusive(out string, o Outcome) error {
 func SaveFailure(out string, number int, f *report.Failure, shrunk Shrunk, replayFlags []string) error {
 	folder, c, v := failureFolder(number), shrunk.savedCase(), shrunk.Violation
 	c.Checks = []string{v.Property}
-	f.Violation, f.Story, f.Steps = v, report.Story(shrunk.Ledger, v.At), len(c.Steps)
+	f.Violation, f.Story, f.Steps = v, report.Story(shrunk.Model, v.At), len(c.Steps)
 	f.Replays, f.Reproduced, f.ShrinkSeconds = shrunk.Replays, shrunk.Reproduced, shrunk.Took.Round(time.Millisecond).Seconds()
 	f.Case, f.History = path.Join(folder, "case.yaml"), path.Join(folder, "history.jsonl")
 	f.Replay = shellescape.QuoteCommand(append([]string{"mesoscheck", "replay", filepath.Join(out, f.Case)}, replayFlags...))

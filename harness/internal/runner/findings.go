@@ -88,7 +88,7 @@ func (r *run) note(o Outcome, v properties.Violation) *finding {
 		return nil
 	}
 	f.pursued = true
-	if defect != nil && len(o.Ledger.Crashes) > 0 {
+	if defect != nil && len(o.Model.Crashes) > 0 {
 		r.steer(defect.Avoid, 1)
 	}
 	r.tell(v.Property + " is violated in " + o.Case.Name)
@@ -133,7 +133,7 @@ func (r *run) shrinkAlone(ctx context.Context, first Shrunk) Shrunk {
 
 // steerAroundCrash keeps later cases from the step that crashed a daemon, since each crash costs a cluster.
 func (r *run) steerAroundCrash(o Outcome, v properties.Violation, defect *known.Defect) {
-	if len(o.Ledger.Crashes) == 0 || defect != nil {
+	if len(o.Model.Crashes) == 0 || defect != nil {
 		return
 	}
 	r.mutex.Lock()
@@ -144,7 +144,7 @@ func (r *run) steerAroundCrash(o Outcome, v properties.Violation, defect *known.
 // Culprit returns the most particular label of the step that a violation showed in, or
 // nothing if that is a plain step such as decline: leaving one out would starve the search.
 func (o Outcome) Culprit(v properties.Violation) []string {
-	number := o.Ledger.StepAt(v.At).Number
+	number := o.Model.StepAt(v.At).Number
 	if number == 0 {
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // JudgeFiles judges saved histories. Each is excused by the known defects of
@@ -71,14 +71,14 @@ func playedSteps(h history.History) []int {
 }
 
 // defectsOf keeps the defects that the cluster of a history may have had.
-func defectsOf(l *ledger.Ledger, defects known.List) known.List {
+func defectsOf(l *model.Model, defects known.List) known.List {
 	return KnownFor(defects, cluster.Info{Version: l.Start.Version, Simulator: l.Start.Simulator})
 }
 
 type judgedFile struct {
 	properties.Judgement
 	name   string
-	ledger *ledger.Ledger
+	ledger *model.Model
 	err    error
 }
 
@@ -108,11 +108,11 @@ func judgeFile(name string, catalogue []properties.Property) judgedFile {
 	if err != nil {
 		return judgedFile{err: err}
 	}
-	l := ledger.Of(h)
-	return judgedFile{Judgement: properties.Judge(l, catalogue), name: name, ledger: l}
+	j := properties.Replay(h, catalogue)
+	return judgedFile{Judgement: j.Judgement(), name: name, ledger: j.Model}
 }
 
-func addJudged(r *report.Report, out, name string, l *ledger.Ledger, v properties.Violation, defects known.List) error {
+func addJudged(r *report.Report, out, name string, l *model.Model, v properties.Violation, defects known.List) error {
 	f := report.Failure{Violation: v, Seen: 1, FoundIn: name, FoundAfter: r.Cases, Story: report.Story(l, v.At)}
 	if d := defectsOf(l, defects).Match(v.Property, v.Kind, v.Detail); d != nil {
 		f.Known, f.Symptom = d.ID, d.Summary()

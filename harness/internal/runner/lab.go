@@ -15,7 +15,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/driver"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/ledger"
 )
 
 // A Lab plays and judges cases on the warm clusters of one target. It is safe for concurrent use.
@@ -160,15 +159,15 @@ func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o 
 			o, err = Outcome{}, fmt.Errorf("panic while playing %s: %v\n%s", c.Name, cause, stack[:runtime.Stack(stack, false)])
 		}
 	}()
-	var play driver.Options
+	play := driver.Options{Properties: lab.Properties}
 	if options.Enough != nil {
-		play.Enough = func(h history.History) bool { return options.Enough(properties.Judge(ledger.Of(h), lab.Properties)) }
+		play.Enough = func(h history.History) bool { return options.Enough(properties.Replay(h, lab.Properties).Judgement()) }
 	}
 	o = Outcome{Case: c, Result: session.Play(ctx, c, play)}
 	if err := lab.pool.borrower.trouble(); err != nil {
 		return Outcome{}, err
 	}
-	o.Judgement = properties.Judge(o.Ledger, lab.Properties)
+	o.Judgement = o.Judge.Judgement()
 	if options.WantLogs != nil && options.WantLogs(o.Judgement) {
 		o.Logs = session.Logs(context.WithoutCancel(ctx))
 	}

@@ -107,12 +107,12 @@ func (lab *Lab) widthFor(c cases.Case) int {
 func withSubjects(o Outcome, agents bool) cases.Case {
 	c := o.Case
 	c.Steps = slices.Clone(c.Steps)
-	for _, x := range o.Ledger.Exchanges {
-		ids, played := slices.Concat(x.Call.GetAccept().GetOfferIDs(), x.Call.GetDecline().GetOfferIDs()), o.Ledger.StepAt(x.At)
+	for _, x := range o.Model.Exchanges {
+		ids, played := slices.Concat(x.Call.GetAccept().GetOfferIDs(), x.Call.GetDecline().GetOfferIDs()), o.Model.StepAt(x.At)
 		if len(ids) == 0 || played.Number == 0 || played.Race {
 			continue
 		}
-		step, offer := &c.Steps[played.Number-1], o.Ledger.Offer(ids[0].Value)
+		step, offer := &c.Steps[played.Number-1], o.Model.Offer(ids[0].Value)
 		if step.Do != cases.Accept && step.Do != cases.Decline {
 			continue
 		}
@@ -126,13 +126,13 @@ func withSubjects(o Outcome, agents bool) cases.Case {
 // essentials drops the steps that came after a violation, and on a stepped cluster those that were skipped.
 func essentials(o Outcome, v properties.Violation) cases.Case {
 	c := o.Case
-	for _, step := range o.Ledger.Steps {
+	for _, step := range o.Model.Steps {
 		if step.At > v.At && step.Number > 1 {
 			c.Steps = c.Steps[:step.Number-1]
 			break
 		}
 	}
-	for _, step := range slices.Backward(o.Ledger.Steps) {
+	for _, step := range slices.Backward(o.Model.Steps) {
 		if step.Skipped && step.Number > 0 && step.Number <= len(c.Steps) && len(c.Steps) > 1 && c.Cluster.Stepped() {
 			c.Steps = slices.Concat(c.Steps[:step.Number-1], c.Steps[step.Number:])
 		}

@@ -264,8 +264,8 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 			r.giveUp(err.Error(), earlier)
 		case o.Hurried && (o.Inconclusive != "" || r.hasNews(o.Judgement)):
 			options.Enough = nil // what is new needs the full deadline
-		case o.Inconclusive == "" && o.Ledger.Hangup != nil && o.Ledger.Hangup.Unprovoked && r.firstHangup(): // once could be chance
-			r.retried(o.Ledger.Problem)
+		case o.Inconclusive == "" && o.Model.Hangup != nil && o.Model.Hangup.Unprovoked && r.firstHangup(): // once could be chance
+			r.retried(o.Model.Problem)
 		case o.Inconclusive == "":
 			r.count(o)
 			r.followUp(ctx, o)
@@ -325,7 +325,7 @@ func (r *run) count(o Outcome) {
 	r.report.Steps += o.Steps
 	countJudged(r.report, o.Judgement, o.StepRecords, o.Unreached, nameOf(o.Derailer, r.Choice, r.Known))
 	r.report.Skipped += o.Skipped
-	r.report.Coverage.Add(o.Ledger.History)
+	r.report.Coverage.Add(o.Model.History)
 	for i := range r.report.Properties {
 		r.report.Properties[i].Exercised += o.Exercised[r.report.Properties[i].ID]
 	}

@@ -72,7 +72,7 @@ func TestTheAuditHealsALinkAndJudgesWhatWaited(t *testing.T) {
 			if len(o.Violations) > 0 || len(o.Departures) > 0 || !o.Reusable {
 				t.Errorf("got %+v and %+v; reusable: %v", o.Violations, o.Departures, o.Reusable)
 			}
-			story := fmt.Sprint(report.Story(o.Ledger, len(o.Ledger.History)-1))
+			story := fmt.Sprint(report.Story(o.Model, len(o.Model.History)-1))
 			for rest, i := story, 0; i < len(tc.story); i++ {
 				var found bool
 				if _, rest, found = strings.Cut(rest, tc.story[i]); !found {

@@ -94,7 +94,7 @@ func (r *run) keepPlay(n int, o Outcome) {
 		r.giveUp(fmt.Sprintf("saving the play of %s: %v", o.Case.Name, err))
 	}
 	play := report.Play{
-		Case: o.Case.Name, History: path.Join(folder, "history.jsonl"), Story: report.Story(o.Ledger, len(o.Ledger.History)-1),
+		Case: o.Case.Name, History: path.Join(folder, "history.jsonl"), Story: report.Story(o.Model, len(o.Model.History)-1),
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
