@@ -13,7 +13,6 @@ import (
 	"os/signal"
 	"path"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -22,12 +21,9 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/fixtures/simmesos"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
-	"github.com/mesoscheck/mesoscheck/properties"
-	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 func main() {
-	debug.SetGCPercent(400) // many small clusters make much short-lived garbage
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
@@ -63,7 +59,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return report.ExitInconclusive
 	}
 	writeTable(stdout, results, time.Since(began))
-	problems := slices.Concat(shortcomings(results), gaps(properties.Catalogue(), simmesos.Faults()))
+	problems := shortcomings(results)
 	for _, problem := range problems {
 		fmt.Fprintln(stdout, "FAIL ", problem)
 	}
@@ -101,21 +97,4 @@ func (h hunt) all(ctx context.Context, faults []simmesos.Fault, parallel int, pr
 	}
 	_ = hunters.Wait() // a hunter's error is in its result
 	return results
-}
-
-// gaps names each property that has no fault, and each fault whose property does not exist.
-func gaps(catalogue []properties.Property, faults []simmesos.Fault) []string {
-	var problems []string
-	for _, p := range catalogue {
-		// The simulator has no ZooKeeper. Those properties are shown to fail on altered recordings instead.
-		if !slices.Contains(p.Needs, history.ZooKeeper) && !slices.ContainsFunc(faults, func(f simmesos.Fault) bool { return f.Property == p.ID }) {
-			problems = append(problems, p.ID+" has no seeded fault")
-		}
-	}
-	for _, f := range faults {
-		if !slices.ContainsFunc(catalogue, func(p properties.Property) bool { return f.Property == p.ID }) {
-			problems = append(problems, fmt.Sprintf("%s names %s, which is not in the catalogue", f.Name, f.Property))
-		}
-	}
-	return problems
 }

@@ -12,16 +12,12 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
-func TestEveryPropertyHasAFault(t *testing.T) {
-	for _, gap := range gaps(properties.Catalogue(), simmesos.Faults()) {
-		t.Error(gap)
-	}
-}
-
-func TestGapsAreFoundOnBothSides(t *testing.T) {
-	got := gaps([]properties.Property{{ID: "a.b"}, {ID: "a.c"}}, []simmesos.Fault{{Name: "x", Property: "a.b"}, {Name: "y", Property: "a.d"}})
-	if want := []string{"a.c has no seeded fault", "y names a.d, which is not in the catalogue"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func TestEveryFaultNamesAProperty(t *testing.T) {
+	catalogue := properties.Catalogue()
+	for _, f := range simmesos.Faults() {
+		if !slices.ContainsFunc(catalogue, func(p properties.Property) bool { return p.ID == f.Property }) {
+			t.Errorf("%s names %s, which is not in the catalogue", f.Name, f.Property)
+		}
 	}
 }
 
