@@ -51,7 +51,7 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 		if w.expired && len(a.overruled) > 0 { // the earlier release waited for what is no longer owed
 			w.Derailed, w.Inconclusive = true, ""
 		}
-		addExercises(r, w.Exercised)
+		r.AddExercises(w.Exercised)
 		r.Coverage.Merge(w.coverage)
 		a.file(r, w, defects)
 	}
@@ -81,25 +81,11 @@ func (p *plan) blankReport(lacks []string) *report.Report {
 	return r
 }
 
-func addExercises(r *report.Report, exercised map[string]int) {
-	for i := range r.Properties {
-		r.Properties[i].Exercised += exercised[r.Properties[i].ID]
-	}
-}
-
 // failureOf returns the i-th violation of a history as a failure, named if it is a known defect.
 func failureOf(f report.Failure, w *witness, i int, defects known.List) report.Failure {
-	f.Violation, f.Story, f.Known, f.Symptom, f.Seen = w.Violations[i], w.stories[i], "", "", 0
-	if d := defects.Match(f.Property, f.Kind, f.Detail); d != nil {
-		f.Known, f.Symptom = d.ID, d.Summary()
-	}
+	f.Violation, f.Story, f.Seen = w.Violations[i], w.stories[i], 0
+	f.Name(defects.Match(f.Property, f.Kind, f.Detail))
 	return f
-}
-
-func indexOfLike(failures []report.Failure, like report.Failure) int {
-	return slices.IndexFunc(failures, func(f report.Failure) bool {
-		return f.Property == like.Property && f.Kind == like.Kind && f.Known == like.Known
-	})
 }
 
 // confirmFailures judges the history of each listed failure again, and keeps one failure of each sort.
@@ -115,7 +101,7 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 	if err != nil {
 		return err
 	}
-	confirmed, defects := []report.Failure{}, runner.KnownFor(p.defects, r.Target)
+	confirmed, defects := report.Failures{}, runner.KnownFor(p.defects, r.Target)
 	for n, f := range r.Failures {
 		w := witnesses[n]
 		i := slices.IndexFunc(w.Violations, func(v properties.Violation) bool { return v.Property == f.Property && v.Kind == f.Kind })
@@ -127,9 +113,7 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 		default:
 			return unsupported("the report lists a failure of %s, which %s does not show", f.Property, f.History)
 		}
-		if indexOfLike(confirmed, f) < 0 {
-			confirmed = append(confirmed, f)
-		}
+		confirmed.Add(f)
 	}
 	r.Failures = confirmed
 	return nil
@@ -139,9 +123,9 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 func (a *assessment) file(r *report.Report, w *witness, defects known.List) {
 	for i := range w.Violations {
 		f := failureOf(report.Failure{FoundIn: w.start.Case, History: w.file, Steps: len(w.steps)}, w, i, defects)
-		switch listed := indexOfLike(r.Failures, f); {
-		case listed >= 0:
-			r.Failures[listed].Seen++
+		switch listed := r.Failures.Of(f.Group()); {
+		case listed != nil:
+			listed.Seen++
 		case f.Absence && f.Known == "": // the run drops one that no replay shows, since a stalled machine looks the same
 			a.doubts[f.Property] = cmp.Or(a.doubts[f.Property], fmt.Sprintf("a wait expired in %s, and no replay confirms it: %s", w.file, f.Detail))
 		default:

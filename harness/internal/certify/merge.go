@@ -118,18 +118,12 @@ func join(r *report.Report, p part, out string) error {
 	c := r.Certificate
 	c.Date, c.Commands = max(c.Date, p.Certificate.Date), append(c.Commands, p.Certificate.Commands...)
 	c.Batches = append(c.Batches, slices.DeleteFunc(p.Certificate.Batches, func(b report.Batch) bool { return b.Topic == "" })...)
-	r.Steps, r.Skipped, r.Seconds = r.Steps+p.Steps, r.Skipped+p.Skipped, r.Seconds+p.Seconds
+	r.AddSteps(p.Report)
+	r.Seconds += p.Seconds
 	r.Problem, r.Fixed = cmp.Or(r.Problem, p.Problem), append(r.Fixed, p.Fixed...)
-	r.Judged, r.Departures = r.Judged+p.Judged, append(r.Departures, p.Departures...)
-	for cause, n := range p.Hidden {
-		r.Hide(cause, n)
-	}
-	for reason, n := range p.Retried {
-		r.Retried[reason] += n
-	}
 	for _, f := range p.Failures {
 		from, to := path.Dir(f.History), path.Join("failures", strconv.Itoa(len(r.Failures)+1))
-		if from == historyFolder || indexOfLike(r.Failures, f) >= 0 {
+		if from == historyFolder || r.Failures.Of(f.Group()) != nil {
 			continue // the assessment counts it again
 		}
 		if err := os.CopyFS(filepath.Join(out, to), os.DirFS(filepath.Join(p.folder, from))); err != nil {

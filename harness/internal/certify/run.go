@@ -94,7 +94,7 @@ func (k *keeper) keep(o runner.Outcome) {
 	if k.plays[name]++; k.plays[name] > 1 {
 		name += "." + strconv.Itoa(k.plays[name])
 	}
-	addExercises(k.tally, o.Exercised)
+	k.tally.AddExercises(o.Exercised)
 	for _, v := range o.Violations {
 		if p := k.tally.Property(v.Property); p != nil {
 			p.Status = report.Fail

@@ -150,7 +150,7 @@ func (b *Bisection) differ(ctx context.Context, i, j int) bool {
 
 // byRelevance puts first the violations of the properties that the case names.
 func (b *Bisection) byRelevance(x, y signature) int {
-	unnamed := func(s signature) bool { return !slices.Contains(b.Case.Checks, s.property) }
+	unnamed := func(s signature) bool { return !slices.Contains(b.Case.Checks, s.Property) }
 	return cmp.Or(order.FalseFirst(unnamed(x), unnamed(y)), cmp.Compare(x.String(), y.String()))
 }
 

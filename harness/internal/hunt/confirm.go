@@ -73,7 +73,7 @@ func (c *comparer) settleSuspects(ctx context.Context, result *Comparison) error
 func (c *comparer) causes() [][]example {
 	groups := map[string][]example{}
 	for at, examples := range c.suspects {
-		name := fmt.Sprint(at.role, cmp.Or(at.defect, at.String()), c.property(at.property).Required())
+		name := fmt.Sprint(at.role, cmp.Or(at.Known, at.String()), c.property(at.Property).Required())
 		groups[name] = append(groups[name], examples...)
 	}
 	var causes [][]example
@@ -204,13 +204,12 @@ func (t *trial) passes() []runner.Outcome {
 
 // file saves the evidence of a trial, and adds it to the result.
 func (c *comparer) file(result *Comparison, t trial) error {
-	p := c.property(t.property)
+	p := c.property(t.Property)
 	d := Difference{Change: changeOf(t, p), FailsOn: string(t.role), Advisory: !p.Required(), OtherReplays: len(t.others)}
 	d.Failure = report.Failure{Seen: c.seen[t.sighting], FoundIn: t.Case.Name, ShrunkFrom: len(t.Case.Steps)}
 	v, side := t.shrunk.Violation, c.sides[t.role]
-	if defect := append(runner.KnownFor(c.defects, side.Lab.Target.Info()), c.defects...).Match(v.Property, v.Kind, v.Detail); defect != nil {
-		d.Known, d.Symptom = defect.ID, defect.Summary()
-	}
+	ownFirst := slices.Concat(runner.KnownFor(c.defects, side.Lab.Target.Info()), c.defects)
+	d.Name(ownFirst.Match(v.Property, v.Kind, v.Detail))
 	flags := append(slices.Clone(side.ReplayFlags), "--strict")
 	if t.shrunk.Reproduced < t.shrunk.Replays {
 		flags = append(flags, "--repeat", fmt.Sprint(mostReplays))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
 )
@@ -19,21 +20,19 @@ import (
 // batch is how many replays run at once, so that their deadlines pass together.
 const batch = 5
 
-// A signature tells one failure from another, on any target.
-type signature struct{ property, kind, defect string }
+// A signature tells one failure from another, on any target: it is a group without what differs between builds.
+type signature report.Group
 
 // lineNumber ends the kind of a crash. One crash is on another line in each build.
 var lineNumber = regexp.MustCompile(`:\d+$`)
 
 func signatureOf(v properties.Violation, defects known.List) signature {
-	s := signature{property: v.Property, kind: lineNumber.ReplaceAllString(v.Kind, "")}
-	if d := defects.Match(v.Property, v.Kind, v.Detail); d != nil {
-		s.defect = d.ID
-	}
+	s := signature(report.GroupOf(v, defects))
+	s.Kind = lineNumber.ReplaceAllString(s.Kind, "")
 	return s
 }
 
-func (s signature) String() string { return s.property + " (" + s.kind + ")" }
+func (s signature) String() string { return s.Property + " (" + s.Kind + ")" }
 
 // in returns the violation of an outcome that has this signature.
 func (s signature) in(o runner.Outcome, defects known.List) (properties.Violation, bool) {

@@ -141,7 +141,7 @@ func (s *search) tell(news string) {
 func (s *search) suspect(r role, o, other runner.Outcome) {
 	for _, v := range o.Violations {
 		at := sighting{r, signatureOf(v, s.defects)}
-		if _, both := at.in(other, s.defects); both || !s.choice.Has(v.Property) || r == before && s.showsDefect(other, at.defect) {
+		if _, both := at.in(other, s.defects); both || !s.choice.Has(v.Property) || r == before && s.showsDefect(other, at.Known) {
 			continue
 		}
 		examples := s.suspects[at]
@@ -155,7 +155,7 @@ func (s *search) suspect(r role, o, other runner.Outcome) {
 
 // showsDefect reports whether a play has any sign of a known defect. One that has only changed its sign is not fixed.
 func (s *search) showsDefect(o runner.Outcome, id string) bool {
-	return id != "" && slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return signatureOf(v, s.defects).defect == id })
+	return id != "" && slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return signatureOf(v, s.defects).Known == id })
 }
 
 // betterExample puts first the examples that are surest and cheapest to confirm.

@@ -143,18 +143,27 @@ func (parts Parts) Merge(out string) (*Report, error) {
 	return r, nil
 }
 
-func (r *Report) addCounts(p part) {
-	r.Cases, r.Steps, r.Skipped, r.Seconds = r.Cases+p.Cases, r.Steps+p.Steps, r.Skipped+p.Skipped, max(r.Seconds, p.Seconds)
-	r.Judged, r.Departures = r.Judged+p.Judged, append(r.Departures, p.Departures...)
-	for cause, n := range p.Hidden {
+// AddSteps adds what another shard says of its steps and plays, which its histories alone do not tell.
+func (r *Report) AddSteps(shard *Report) {
+	r.Steps += shard.Steps
+	r.Skipped += shard.Skipped
+	r.Judged += shard.Judged
+	r.Departures = append(r.Departures, shard.Departures...)
+	for cause, n := range shard.Hidden {
 		r.Hide(cause, n)
 	}
+	for reason, n := range shard.Retried {
+		r.Retried[reason] += n
+	}
+}
+
+func (r *Report) addCounts(p part) {
+	r.AddSteps(p.Report)
+	r.Cases += p.Cases
+	r.Seconds = max(r.Seconds, p.Seconds)
 	r.Covered.Join(p.Covered)
 	r.Coverage.Merge(p.Coverage)
 	r.Fixed = slices.Compact(sorted(append(r.Fixed, p.Fixed...)))
-	for reason, n := range p.Retried {
-		r.Retried[reason] += n
-	}
 	for i, property := range p.Properties {
 		r.Properties[i].Exercised += property.Exercised
 	}
@@ -169,19 +178,18 @@ type filedFailure struct {
 	folder string
 }
 
-// joinFailures keeps the shortest case of each cause. A defect that one shard found fixed excuses nothing in the others.
+// joinFailures keeps the shortest case of each group. A defect that one shard found fixed excuses nothing in the others.
 func (parts Parts) joinFailures(fixed []string) []filedFailure {
 	var joined []filedFailure
-	places := map[[3]string]int{}
+	places := map[Group]int{}
 	for _, p := range parts {
 		for _, f := range p.Failures {
 			if slices.Contains(fixed, f.Known) {
-				f.Known, f.Symptom = "", ""
+				f.Name(nil)
 			}
-			cause := [3]string{f.Property, f.Kind, f.Known}
-			i, seen := places[cause]
+			i, seen := places[f.Group()]
 			if !seen {
-				places[cause], joined = len(joined), append(joined, filedFailure{f, p.folder})
+				places[f.Group()], joined = len(joined), append(joined, filedFailure{f, p.folder})
 				continue
 			}
 			total := joined[i].Seen + f.Seen

@@ -58,7 +58,7 @@ type Report struct {
 	// Problem says why the run as a whole is inconclusive.
 	Problem    string     `json:"problem,omitempty"`
 	Properties []Property `json:"properties"`
-	Failures   []Failure  `json:"failures"`
+	Failures   Failures   `json:"failures"`
 	// Fixed lists the known defects whose cases passed.
 	Fixed    []string `json:"fixed,omitempty"`
 	Coverage Coverage `json:"coverage,omitempty"`
@@ -135,6 +135,13 @@ func (r *Report) Property(id string) *Property {
 		return &r.Properties[i]
 	}
 	return nil
+}
+
+// AddExercises adds counts of exercises, which are by property id.
+func (r *Report) AddExercises(exercised map[string]int) {
+	for i := range r.Properties {
+		r.Properties[i].Exercised += exercised[r.Properties[i].ID]
+	}
 }
 
 // Decide sets the status of each property from its exercise count, the failures and the problem.

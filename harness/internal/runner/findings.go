@@ -11,7 +11,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
-// A finding is every violation of one property and kind, and of one known defect or none.
+// A finding is the failure of one [report.Group], while a run is still at work on it.
 type finding struct {
 	report.Failure
 	number  int
@@ -22,14 +22,14 @@ type finding struct {
 }
 
 // find returns the finding that a violation belongs to, or nil. The caller holds the mutex.
-func (r *run) find(v properties.Violation) (*finding, *known.Defect) {
-	defect := r.Known.Match(v.Property, v.Kind, v.Detail)
+func (r *run) find(v properties.Violation) *finding {
+	group := report.GroupOf(v, r.Known)
 	for _, f := range r.findings {
-		if f.Property == v.Property && f.Kind == v.Kind && f.defect == defect && !f.dropped {
-			return f, defect
+		if f.Group() == group && !f.dropped {
+			return f
 		}
 	}
-	return nil, defect
+	return nil
 }
 
 func (r *run) excused(f *finding) bool {
@@ -41,8 +41,7 @@ func (r *run) hasNews(j properties.Judgement) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.ContainsFunc(j.Violations, func(v properties.Violation) bool {
-		f, _ := r.find(v)
-		return f == nil && r.Choice.Has(v.Property)
+		return r.find(v) == nil && r.Choice.Has(v.Property)
 	})
 }
 
@@ -72,17 +71,20 @@ func (r *run) followUp(ctx context.Context, o Outcome) {
 func (r *run) note(o Outcome, v properties.Violation) *finding {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	f, defect := r.find(v)
+	f := r.find(v)
 	if f != nil {
-		if f.Seen++; !f.pursued && !o.Hurried && len(o.Case.Steps) < len(f.best.Case.Steps) {
+		f.Seen++
+		if !f.pursued && !o.Hurried && len(o.Case.Steps) < len(f.best.Case.Steps) {
 			f.best = Shrunk{Outcome: o, Violation: v}
 		}
 		return nil
 	}
+	defect := r.Known.Match(v.Property, v.Kind, v.Detail)
 	f = &finding{number: len(r.findings) + 1, defect: defect, best: Shrunk{Outcome: o, Violation: v}}
 	f.Failure = report.Failure{
 		Violation: v, Seen: 1, FoundIn: o.Case.Name, FoundAfter: r.report.Cases, FoundSeconds: time.Since(r.began).Round(time.Millisecond).Seconds(),
 	}
+	f.Name(defect)
 	r.findings = append(r.findings, f)
 	if r.excused(f) {
 		return nil
@@ -167,8 +169,8 @@ func (r *run) collectFindings() {
 		if f.dropped {
 			continue
 		}
-		if f.defect != nil && !slices.Contains(r.report.Fixed, f.defect.ID) {
-			f.Known, f.Symptom = f.defect.ID, f.defect.Summary()
+		if slices.Contains(r.report.Fixed, f.Known) {
+			f.Name(nil)
 		}
 		if err := SaveFailure(r.Out, f.number, &f.Failure, f.best, r.replayFlags(f)); err != nil {
 			r.report.Problem = cmp.Or(r.report.Problem, "saving a failure: "+err.Error())

@@ -41,9 +41,7 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 		r.Steps += len(steps)
 		countJudged(r, j, steps, 0, nameOf(j.Derailer, choice, defectsOf(l, defects)))
 		r.Coverage.Add(l.History)
-		for i := range r.Properties {
-			r.Properties[i].Exercised += j.Exercised[r.Properties[i].ID]
-		}
+		r.AddExercises(j.Exercised)
 		if j.Inconclusive != "" {
 			r.Problem = cmp.Or(r.Problem, name+": "+j.Inconclusive)
 		}
@@ -85,8 +83,6 @@ type judgedFile struct {
 // judged yields files in order. It works on one for each core, so that memory does not grow with their number.
 func judged(paths []string, catalogue []properties.Property) iter.Seq[judgedFile] {
 	return func(yield func(judgedFile) bool) {
-		// So little stays in use that the collector would run after every few files. These pages are never touched.
-		defer runtime.KeepAlive(make([]byte, 48<<20))
 		var judges sync.WaitGroup
 		defer judges.Wait()
 		files, started := make([]chan judgedFile, len(paths)), 0
@@ -113,16 +109,12 @@ func judgeFile(name string, catalogue []properties.Property) judgedFile {
 }
 
 func addJudged(r *report.Report, out, name string, l *model.Model, v properties.Violation, defects known.List) error {
+	folder := failureFolder(len(r.Failures) + 1)
 	f := report.Failure{Violation: v, Seen: 1, FoundIn: name, FoundAfter: r.Cases, Story: report.Story(l, v.At)}
-	if d := defectsOf(l, defects).Match(v.Property, v.Kind, v.Detail); d != nil {
-		f.Known, f.Symptom = d.ID, d.Summary()
-	}
-	if i := slices.IndexFunc(r.Failures, func(g report.Failure) bool { return g.Property == f.Property && g.Kind == f.Kind && g.Known == f.Known }); i >= 0 {
-		r.Failures[i].Seen++
+	f.Steps, f.History = len(f.Story), path.Join(folder, "history.jsonl")
+	f.Name(defectsOf(l, defects).Match(v.Property, v.Kind, v.Detail))
+	if !r.Failures.Add(f) {
 		return nil
 	}
-	folder := failureFolder(len(r.Failures) + 1)
-	f.Steps, f.History = len(f.Story), path.Join(folder, "history.jsonl")
-	r.Failures = append(r.Failures, f)
 	return errors.Join(os.MkdirAll(filepath.Join(out, folder), 0o777), l.History.Save(filepath.Join(out, f.History)))
 }

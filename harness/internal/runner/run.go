@@ -326,9 +326,7 @@ func (r *run) count(o Outcome) {
 	countJudged(r.report, o.Judgement, o.StepRecords, o.Unreached, nameOf(o.Derailer, r.Choice, r.Known))
 	r.report.Skipped += o.Skipped
 	r.report.Coverage.Add(o.Model.History)
-	for i := range r.report.Properties {
-		r.report.Properties[i].Exercised += o.Exercised[r.report.Properties[i].ID]
-	}
+	r.report.AddExercises(o.Exercised)
 	r.tell("")
 }
 
