@@ -106,10 +106,7 @@ func verifyCommand() *cobra.Command {
 			} else if err != nil {
 				return usageError(err)
 			}
-			certify.WriteText(cmd.OutOrStdout(), r.Report)
-			for _, caveat := range r.Caveats {
-				fmt.Fprintln(cmd.OutOrStdout(), report.Printable(caveat))
-			}
+			r.WriteText(cmd.OutOrStdout())
 			fmt.Fprintf(cmd.OutOrStdout(), "\nVerified: the %d histories lead to the verdict %q. This does not show who recorded them, or on what.\n", r.Cases, r.Certificate.Verdict)
 			return nil
 		},

@@ -20,8 +20,11 @@ type assessment struct {
 	doubts map[string]string
 	// unfinished says how the plan was cut short, or is "".
 	unfinished string
-	// overruled are the failures in a bundle of a retired plan that today's judge no longer sees. They stay listed.
-	overruled []report.Failure
+
+	// In a bundle of a released plan, caveats say which claims today's checks do not bear out, and besides
+	// is what they find that the report does not list. Neither changes a verdict.
+	caveats []string
+	besides report.Failures
 }
 
 // assess sets everything in a report that follows from the histories among some files, whatever it said before.
@@ -38,9 +41,10 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 	if err != nil {
 		return nil, err
 	}
+	claimed := exercisesOf(r)
 	r.Properties, r.Cases, r.Coverage = p.blankReport(r.Certificate.Lacks).Properties, len(witnesses), report.Coverage{}
 	r.Strict, r.Scope, r.Covered = false, nil, report.CaseSet{}
-	a, defects := &assessment{doubts: map[string]string{}}, runner.KnownFor(p.defects, r.Target)
+	a, defects := &assessment{doubts: map[string]string{}}, p.defectsOf(r.Target)
 	if err := p.confirmFailures(r, a, folder, files); err != nil {
 		return nil, err
 	}
@@ -48,12 +52,16 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 		if err := p.checkTarget(r, w); err != nil {
 			return nil, err
 		}
-		if w.expired && len(a.overruled) > 0 { // the earlier release waited for what is no longer owed
-			w.Derailed, w.Inconclusive = true, ""
+		if p.release != nil {
+			p.release.narrow(w, r)
+			p.release.noteBesides(w, r, a, defects)
 		}
-		r.AddExercises(w.Exercised)
+		r.AddExercises(w.exercised)
 		r.Coverage.Merge(w.coverage)
 		a.file(r, w, defects)
+	}
+	if p.release != nil {
+		p.release.keepCounts(r, a, claimed)
 	}
 	p.doubtLeftOut(r, a, witnesses)
 	p.doubtSkipped(a, witnesses)
@@ -81,14 +89,21 @@ func (p *plan) blankReport(lacks []string) *report.Report {
 	return r
 }
 
-// failureOf returns the i-th violation of a history as a failure, named if it is a known defect.
-func failureOf(f report.Failure, w *witness, i int, defects known.List) report.Failure {
-	f.Violation, f.Story, f.Seen = w.Violations[i], w.stories[i], 0
+func exercisesOf(r *report.Report) map[string]int {
+	exercised := map[string]int{}
+	for _, p := range r.Properties {
+		exercised[p.ID] = p.Exercised
+	}
+	return exercised
+}
+
+// named says which of some defects a failure is, if any.
+func named(f report.Failure, defects known.List) report.Failure {
 	f.Name(defects.Match(f.Property, f.Kind, f.Detail))
 	return f
 }
 
-// confirmFailures judges the history of each listed failure again, and keeps one failure of each sort.
+// confirmFailures judges the history of each listed failure again, and keeps one failure of each group.
 func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, files []string) error {
 	var histories []string
 	for _, f := range r.Failures {
@@ -101,19 +116,21 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 	if err != nil {
 		return err
 	}
-	confirmed, defects := report.Failures{}, runner.KnownFor(p.defects, r.Target)
+	confirmed, defects := report.Failures{}, p.defectsOf(r.Target)
 	for n, f := range r.Failures {
-		w := witnesses[n]
-		i := slices.IndexFunc(w.Violations, func(v properties.Violation) bool { return v.Property == f.Property && v.Kind == f.Kind })
+		shown := witnesses[n].failures
+		i := slices.IndexFunc(shown, func(g report.Failure) bool { return g.Property == f.Property && g.Kind == f.Kind })
 		switch {
-		case i >= 0:
-			f = failureOf(f, w, i, defects)
-		case p.retired && r.Property(f.Property) != nil:
-			a.overruled = append(a.overruled, f)
-		default:
+		case i < 0 && (p.release == nil || r.Property(f.Property) == nil):
 			return unsupported("the report lists a failure of %s, which %s does not show", f.Property, f.History)
+		case i < 0:
+			a.caveat("The listed failure of %s in %s is none by today's rules. Certify again to be rid of it.",
+				f.Property, f.History)
+		case p.release == nil || !p.release.changed(f.Property):
+			f.Violation, f.Story = shown[i].Violation, shown[i].Story
 		}
-		confirmed.Add(f)
+		f.Seen = 0
+		confirmed.Add(named(f, defects))
 	}
 	r.Failures = confirmed
 	return nil
@@ -121,15 +138,14 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 
 // file counts each violation of a history under its failure.
 func (a *assessment) file(r *report.Report, w *witness, defects known.List) {
-	for i := range w.Violations {
-		f := failureOf(report.Failure{FoundIn: w.start.Case, History: w.file, Steps: len(w.steps)}, w, i, defects)
+	for _, f := range w.failures {
+		f = named(f, defects)
 		switch listed := r.Failures.Of(f.Group()); {
 		case listed != nil:
 			listed.Seen++
 		case f.Absence && f.Known == "": // the run drops one that no replay shows, since a stalled machine looks the same
 			a.doubts[f.Property] = cmp.Or(a.doubts[f.Property], fmt.Sprintf("a wait expired in %s, and no replay confirms it: %s", w.file, f.Detail))
 		default:
-			f.Seen = 1
 			r.Failures, a.unlisted = append(r.Failures, f), append(a.unlisted, f)
 		}
 	}

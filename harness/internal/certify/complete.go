@@ -50,7 +50,7 @@ func (p *plan) checkClaims(r *report.Report) error {
 // planned lists a shard's cases.
 func (p *plan) planned(c *report.Certificate, shard runner.Shard) []cases.Case {
 	pinned := p.pinnedFor(shard, c.Lacks)
-	if p.retired {
+	if p.release != nil {
 		return append(pinned, numbered(c.Batches, shard)...)
 	}
 	return slices.AppendSeq(pinned, p.generate(c.Batches, shard, c.Lacks))
@@ -58,7 +58,7 @@ func (p *plan) planned(c *report.Certificate, shard runner.Shard) []cases.Case {
 
 // caseOf returns the name that a history's case has among those that are planned.
 func (p *plan) caseOf(w *witness) string {
-	if p.retired {
+	if p.release != nil {
 		return numberedName(w.start.Case)
 	}
 	return w.start.Case
@@ -70,17 +70,17 @@ func (p *plan) unplayed(r *report.Report, shard runner.Shard, witnesses []*witne
 	for _, w := range witnesses {
 		byCase[p.caseOf(w)] = append(byCase[p.caseOf(w)], w)
 	}
-	avoidable := avoidableSteps(r, runner.KnownFor(p.defects, r.Target))
+	avoidable := avoidableSteps(r, p.defectsOf(r.Target))
 	var missing []string
 	for _, one := range p.planned(r.Certificate, shard) {
 		if len(byCase[one.Name]) == 0 && !p.leftOut(r, one) {
 			missing = append(missing, one.Name)
 		}
 		for _, w := range byCase[one.Name] {
-			whole := w.audited && (p.retired || w.follows(one, avoidable))
-			if w.Inconclusive != "" {
-				missing = append(missing, fmt.Sprintf("%s (%s)", one.Name, w.Inconclusive))
-			} else if !w.Derailed && !whole {
+			whole := w.audited && (p.release != nil || w.follows(one, avoidable))
+			if w.inconclusive != "" {
+				missing = append(missing, fmt.Sprintf("%s (%s)", one.Name, w.inconclusive))
+			} else if !w.derailed && !whole {
 				return nil, unsupported("%s does not have the steps of the case %s", w.file, one.Name)
 			}
 		}
@@ -115,7 +115,7 @@ func (p *plan) doubtLeftOut(r *report.Report, a *assessment, witnesses []*witnes
 
 // doubtSkipped keeps the properties of a pinned case from passing if each of its plays skipped a step that is not optional.
 func (p *plan) doubtSkipped(a *assessment, witnesses []*witness) {
-	if p.retired { // it allowed that
+	if p.release != nil { // its steps are not kept
 		return
 	}
 	for _, c := range p.pinned {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // The limits on one history of a bundle, far above what a case of the plan records.
@@ -28,14 +26,19 @@ const (
 
 // A witness is what one history shows. The history itself is let go, so that memory stays flat.
 type witness struct {
-	properties.Judgement
 	file     string
 	start    history.Start
 	steps    []history.Step // of its case
 	audited  bool
-	expired  bool // a wait ran out, which ends a play
+	expired  bool           // a wait ran out, which ends a play
+	exits    map[int]string // the daemons that ended unasked, by record
 	coverage report.Coverage
-	stories  [][]report.Line // one for each violation
+
+	exercised    map[string]int
+	failures     []report.Failure // one for each violation, not yet named
+	derailed     bool
+	inconclusive string
+	today        []report.Failure // in a bundle of a released plan, what today's whole catalogue finds
 }
 
 // examine judges histories in parallel.
@@ -96,19 +99,47 @@ func (p *plan) judge(file string, text []byte) (w *witness, err error) {
 	if err != nil {
 		return nil, err
 	}
-	j := properties.Replay(h, p.properties)
-	l := j.Model
-	w = &witness{Judgement: j.Judgement(), file: file, start: l.Start, coverage: report.Coverage{}}
-	w.coverage.Add(h)
-	w.expired = l.Expired() != nil
-	w.audited = slices.ContainsFunc(l.Steps[1:], func(s *model.Step) bool { return s.Number == 0 })
-	for _, step := range l.Steps {
-		if step.Number > 0 {
-			w.steps = append(w.steps, step.Step)
-		}
+	checks := p.properties
+	if p.release != nil {
+		checks = p.release.checks
 	}
-	for _, v := range w.Violations {
-		w.stories = append(w.stories, report.Story(l, v.At))
+	j := properties.Replay(h, checks)
+	judgement := j.Judgement()
+	w = &witness{
+		file: file, start: j.Start, expired: j.Expired() != nil, exits: map[int]string{}, coverage: report.Coverage{},
+		exercised: judgement.Exercised, derailed: judgement.Derailed, inconclusive: judgement.Inconclusive,
+	}
+	w.read(h)
+	w.failures = w.failuresOf(j, judgement)
+	if p.release != nil {
+		j = properties.Replay(h, p.release.catalogue)
+		w.today = w.failuresOf(j, j.Judgement())
 	}
 	return w, nil
+}
+
+// read takes from a history what needs no judge.
+func (w *witness) read(h history.History) {
+	w.coverage.Add(h)
+	for at := range h {
+		switch r := &h[at]; {
+		case r.Exit != nil:
+			w.exits[at] = r.Who
+		case r.Step != nil && r.Step.Number == 0:
+			w.audited = true
+		case r.Step != nil:
+			w.steps = append(w.steps, *r.Step)
+		}
+	}
+}
+
+func (w *witness) failuresOf(j *properties.Judge, judgement properties.Judgement) []report.Failure {
+	var failures []report.Failure
+	for _, v := range judgement.Violations {
+		failures = append(failures, report.Failure{
+			Violation: v, Seen: 1, FoundIn: w.start.Case, History: w.file, Steps: len(w.steps),
+			Story: report.Story(j.Model, v.At),
+		})
+	}
+	return failures
 }

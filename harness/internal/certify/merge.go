@@ -25,9 +25,12 @@ type part struct {
 // Merge verifies the bundles of a certification's shards, and joins them into a whole one in a folder
 // from report.NewFolder. It refuses a missing, repeated or mismatched part, and then takes back what it wrote.
 func Merge(folders []string, out string) (*report.Report, error) {
-	p := current()
-	if len(folders) > 0 {
-		p = planOf(folders[0])
+	if len(folders) == 0 {
+		return current().merge(nil, out)
+	}
+	p, err := planOf(folders[0])
+	if err != nil {
+		return nil, errors.Join(err, abandon(out))
 	}
 	return p.merge(folders, out)
 }
@@ -119,6 +122,7 @@ func join(r *report.Report, p part, out string) error {
 	c.Date, c.Commands = max(c.Date, p.Certificate.Date), append(c.Commands, p.Certificate.Commands...)
 	c.Batches = append(c.Batches, slices.DeleteFunc(p.Certificate.Batches, func(b report.Batch) bool { return b.Topic == "" })...)
 	r.AddSteps(p.Report)
+	r.AddExercises(exercisesOf(p.Report))
 	r.Seconds += p.Seconds
 	r.Problem, r.Fixed = cmp.Or(r.Problem, p.Problem), append(r.Fixed, p.Fixed...)
 	for _, f := range p.Failures {

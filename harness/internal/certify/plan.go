@@ -11,6 +11,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
+	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
 	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
@@ -28,8 +29,7 @@ type plan struct {
 	defects    known.List        // Apache's, of any version
 	features   []history.Feature // those that its reports account for
 
-	retired         bool   // see retired.go
-	lastFingerprint string // of a retired plan
+	release *release // nil for the plan that is played
 
 	fixed, fresh int // how many cases come from the fixed seed, and from the fresh one
 	// A topic that is short of exercises gets up to this many more batches, aimed at it.
@@ -39,30 +39,6 @@ type plan struct {
 
 	minimum  int
 	minimums map[string]int // for the properties that few cases reach
-}
-
-// current returns the plan of this release. When a release changes its fingerprint, retire it and raise the version.
-func current() *plan {
-	p := &plan{
-		version: 2, properties: properties.Catalogue(), pinned: cases.Pinned(), defects: known.Apache(),
-		features: history.AllFeatures(),
-		fixed:    240, fresh: 120, rounds: 8, batchSize: 30, batchSizes: map[string]int{"failover": 6, "agents": 20, "http": 12, "operations": 12},
-		minimum: 10, minimums: map[string]int{},
-	}
-	for _, id := range []string{
-		"agents.checkpointed-tasks-survive", "agents.reboot-ends-tasks", "agents.uncheckpointed-tasks-end", "filters.expire",
-		"frameworks.principal-fixed", "reservations.static-kept", "volumes.shared-needs-capability",
-	} {
-		p.minimums[id] = 3
-	}
-	for _, id := range []string{
-		"agents.returned-tasks-reported", "agents.suppression-survives", "agents.unreachable-reported",
-		"failover.offers-die-with-master", "failover.reconciliation-converges", "failover.registry-survives", "failover.tasks-survive",
-		"filters.revive-scoped", "http.heartbeats", "operations.retried", "tasks.updates-retried",
-	} {
-		p.minimums[id] = 1
-	}
-	return p
 }
 
 // extras are the features that a vendor has to set up besides the build. The plan does not ask for them.
@@ -76,6 +52,14 @@ func (p *plan) minimumOf(property properties.Property) int {
 		return 0
 	}
 	return cmp.Or(p.minimums[property.ID], p.minimum)
+}
+
+// defectsOf keeps the plan's defects that a target may have. The simulator has none.
+func (p *plan) defectsOf(target cluster.Info) known.List {
+	if target.Simulator {
+		return nil
+	}
+	return runner.KnownFor(p.defects, target)
 }
 
 // topics are in the order of the catalogue.
@@ -122,8 +106,12 @@ func (p *plan) nextBatches(seed uint64, shard runner.Shard, played []report.Batc
 func (p *plan) pinnedFor(shard runner.Shard, lacks []string) []cases.Case {
 	var chosen []cases.Case
 	for i, c := range p.pinned {
+		playable := runner.Playable(c, lacks)
+		if p.release != nil {
+			playable = p.release.Pinned[i].playable(lacks)
+		}
 		spared := slices.Contains(lacks, string(history.OwnCluster)) && runner.PinsCrash(c, p.defects)
-		if shard.Has(i) && runner.Playable(c, lacks) && !spared {
+		if shard.Has(i) && playable && !spared {
 			chosen = append(chosen, c)
 		}
 	}
@@ -149,8 +137,8 @@ func (p *plan) generate(batches []report.Batch, shard runner.Shard, lacks []stri
 
 // fingerprint tells this plan from any other, also where the version does not. The fixed cases stand for the generator.
 func (p *plan) fingerprint() string {
-	if p.retired {
-		return p.lastFingerprint
+	if p.release != nil {
+		return p.release.Fingerprint
 	}
 	parts := []any{
 		p.version, p.pinned, p.defects, p.fresh, p.rounds, p.batchSize, p.batchSizes,

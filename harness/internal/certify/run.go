@@ -57,7 +57,7 @@ func (p *plan) run(ctx context.Context, lab *runner.Lab, o Options) (*report.Rep
 	// Known defects are named and steered around as in any run, which is quick. The assessment then counts them as failures.
 	r := runner.Run(ctx, lab, runner.Plan{
 		Pinned: p.pinnedFor(o.Shard, c.Lacks), Source: p.generate(c.Batches, o.Shard, c.Lacks), More: more, Seed: uint64(o.Seed),
-		Known: runner.KnownFor(p.defects, lab.Target.Info()), Out: o.Out, ReplayFlags: o.Flags, Observe: k.keep, Progress: o.Progress,
+		Known: p.defectsOf(lab.Target.Info()), Out: o.Out, ReplayFlags: o.Flags, Observe: k.keep, Progress: o.Progress,
 	})
 	r.Shard, r.Certificate = o.Shard.String(), c
 	return r, p.seal(r, o.Out)

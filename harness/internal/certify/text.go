@@ -1,6 +1,7 @@
 package certify
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -10,9 +11,7 @@ import (
 
 // WriteText prints the verdicts of a certification. Only new failures are told in full.
 func WriteText(w io.Writer, r *report.Report) {
-	say := func(format string, args ...any) {
-		fmt.Fprintln(w, strings.TrimRight(report.Printable(fmt.Sprintf(format, args...)), " "))
-	}
+	say := sayer(w)
 	c := r.Certificate
 	for _, f := range r.Failures {
 		if f.Origin == report.New {
@@ -35,5 +34,29 @@ func WriteText(w io.Writer, r *report.Report) {
 	}
 	if r.Target.Simulator {
 		say(report.SimulatorNotice)
+	}
+}
+
+// WriteText prints the verdicts of a verified bundle, and apart from them whatever is known besides.
+func (v *Verified) WriteText(w io.Writer) {
+	WriteText(w, v.Report)
+	say := sayer(w)
+	for _, caveat := range v.Caveats {
+		say("%s", caveat)
+	}
+	if len(v.Besides) > 0 {
+		say("")
+		say("Today's checks find besides, which is no part of the verdict of plan %d:", v.Certificate.Plan)
+	}
+	for _, f := range v.Besides {
+		say("  %s (%s), %s; seen in %d of the histories", f.Property, f.Kind, cmp.Or(f.Known, report.New), f.Seen)
+		say("      %s: %s", f.History, f.Detail)
+	}
+}
+
+// sayer returns a function that prints one line, whatever its arguments hold.
+func sayer(w io.Writer) func(format string, args ...any) {
+	return func(format string, args ...any) {
+		fmt.Fprintln(w, strings.TrimRight(report.Printable(fmt.Sprintf(format, args...)), " "))
 	}
 }

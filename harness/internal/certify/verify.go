@@ -18,11 +18,19 @@ type Verified struct {
 	*report.Report
 	// Caveats say what could not be checked, since an earlier release made the bundle.
 	Caveats []string
+	// Besides is what today's checks find in such a bundle beyond its own failures. It changes no verdict.
+	Besides report.Failures
 }
 
 // Verify checks that a bundle is whole and unchanged, that it holds all of its plan,
 // and that its histories lead to its verdicts. See also [ErrUnsupported].
-func Verify(folder string) (*Verified, error) { return planOf(folder).verify(folder) }
+func Verify(folder string) (*Verified, error) {
+	p, err := planOf(folder)
+	if err != nil {
+		return nil, err
+	}
+	return p.verify(folder)
+}
 
 func (p *plan) verify(folder string) (*Verified, error) {
 	v, err := p.verifyPart(folder)
@@ -48,28 +56,21 @@ func (p *plan) verifyPart(folder string) (*Verified, error) {
 		return nil, err
 	case len(a.unlisted) > 0:
 		f := a.unlisted[0]
-		return nil, unsupported("%s breaks %s, which the report does not list: %s", f.History, f.Property, f.Detail)
+		const unlisted = "%s breaks %s, which the report does not list: %s%s"
+		return nil, unsupported(unlisted, f.History, f.Property, f.Detail, useItsVersion(claimed))
 	case a.unfinished != "":
 		return nil, unsupported("%s", a.unfinished)
 	}
 	if difference := p.compareReports(claimed, derived, a); difference != "" {
 		return nil, unsupported("%s", difference)
 	}
-	return &Verified{derived, p.caveats(a)}, p.checkRendered(derived, folder)
-}
-
-func (p *plan) caveats(a *assessment) []string {
-	if !p.retired {
-		return nil
+	if p.release == nil {
+		return &Verified{Report: derived}, p.checkRendered(derived, folder)
 	}
-	const retired = "Plan %d is of an earlier release. " +
+	const released = "Plan %d is of an earlier release. " +
 		"Its verdicts were checked, but not the steps of its cases, its counts or its wording."
-	caveats := []string{fmt.Sprintf(retired, p.version)}
-	for _, f := range a.overruled {
-		const overruled = "The listed failure of %s in %s is none by today's rules. Certify again to be rid of it."
-		caveats = append(caveats, fmt.Sprintf(overruled, f.Property, f.History))
-	}
-	return caveats
+	caveats := slices.Insert(a.caveats, 0, fmt.Sprintf(released, p.version))
+	return &Verified{derived, caveats, a.besides}, p.checkRendered(claimed, folder)
 }
 
 // open reads a bundle's report, once its files are known to be safe to read, and checks the checksums.
@@ -112,7 +113,7 @@ func (p *plan) compareReports(claimed, derived *report.Report, a *assessment) st
 	if was, is := claimed.Certificate.Verdict, derived.Certificate.Verdict; was != is {
 		return fmt.Sprintf(says, report.FileName, "the target", was, is, because(derived.Certificate.Gaps))
 	}
-	if p.retired {
+	if p.release != nil {
 		return difference("", plain(verdictsOf(claimed)), plain(verdictsOf(derived)))
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.doubts)) {
@@ -187,17 +188,21 @@ func (p *plan) checkRendered(r *report.Report, folder string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		saved, err := os.ReadFile(filepath.Join(folder, name))
 		same := bytes.Equal
-		if p.retired && name != render.BadgeFile {
+		if p.release != nil && name != render.BadgeFile {
 			same = sameVerdicts
 		}
 		if err == nil && same(saved, files[name]) {
 			continue
 		}
-		advice := ""
-		if r.Suite != report.SuiteVersion() {
-			advice = fmt.Sprintf("; if it was not edited, use the version of mesoscheck that made it, %.80q", r.Suite)
-		}
-		return unsupported("%s is not what %s and the histories render to%s", name, report.FileName, advice)
+		return unsupported("%s is not what %s and the histories render to%s", name, report.FileName, useItsVersion(r))
 	}
 	return nil
+}
+
+// useItsVersion ends a refusal that a difference between two versions of mesoscheck could also explain.
+func useItsVersion(r *report.Report) string {
+	if r.Suite == report.SuiteVersion() {
+		return ""
+	}
+	return fmt.Sprintf("; if it was not edited, use the version of mesoscheck that made it, %.80q", r.Suite)
 }

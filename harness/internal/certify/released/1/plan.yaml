@@ -1,0 +1,203 @@
+# What certification plan 1 claimed. Only the list of changed properties is ever edited: see docs/certification.md.
+format: 1
+changed: []
+fingerprint: b8e04e77417e8fc4
+fixed: 240
+fresh: 120
+rounds: 8
+batch_size: 30
+batch_sizes: {agents: 20, failover: 6, http: 12, operations: 12}
+features:
+  - resize-volumes
+  - operation-feedback
+  - offer-filters
+  - update-framework
+  - draining
+  - quota-limits
+  - offer-constraints
+  - played-executor
+  - own-cluster
+  - authentication
+  - faults
+  - partitions
+  - zookeeper
+  - upgrades
+properties:
+  - {id: cluster.survives, source: suite, minimum: 10, benign: true, kinds: ["*"]}
+  - {id: http.recordio-framing, source: documented, minimum: 10, kinds: [garbled]}
+  - {id: http.subscribe-opens-stream, source: documented, minimum: 10, kinds: [refused, no-stream-id, error, unanswered, not-first]}
+  - {id: http.stream-ids-unique, source: documented, minimum: 10, kinds: [reused]}
+  - {id: http.stream-id-required, source: documented, minimum: 10, benign: true, kinds: [accepted-*]}
+  - {id: http.malformed-refused, source: documented, minimum: 10, benign: true, kinds: [accepted-*]}
+  - {id: http.unsupported-refused, source: observed, minimum: 0, benign: true, kinds: [bad-method, bad-content-type, bad-accept]}
+  - {id: http.unsubscribed-forbidden, source: documented, minimum: 10, benign: true, kinds: [disconnected-*, unknown-framework-*]}
+  - {id: http.calls-accepted, source: documented, minimum: 10, kinds: ["[A-Z]*"]}
+  - {id: http.content-negotiated, source: documented, minimum: 10, benign: true, kinds: [wrong-encoding]}
+  - {id: http.heartbeats, source: documented, minimum: 1, kinds: [missing]}
+  - {id: http.credentials-required, source: documented, minimum: 0, needs: [authentication], kinds: [admitted-*, had-effect]}
+  - {id: frameworks.invalid-refused, source: documented, minimum: 10, kinds: [accepted-*, unanswered, wrong-status]}
+  - {id: frameworks.principal-fixed, source: documented, minimum: 3, kinds: [accepted-*, unanswered, wrong-status]}
+  - {id: frameworks.removal-final, source: documented, minimum: 10, kinds: [accepted-*, unanswered, wrong-status]}
+  - {id: frameworks.id-stable, source: documented, minimum: 10, kinds: [changed, not-new]}
+  - {id: frameworks.takeover-evicts, source: documented, minimum: 10, kinds: [not-evicted]}
+  - {id: frameworks.tasks-survive-disconnect, source: documented, minimum: 10, kinds: [not-listed-as-disconnected, task-ended]}
+  - {id: frameworks.failover-timeout, source: documented, minimum: 10, kinds: [not-removed]}
+  - {id: frameworks.teardown-frees, source: documented, minimum: 10, kinds: [stream-open, not-offered]}
+  - {id: frameworks.update-validated, source: documented, minimum: 10, needs: [update-framework], kinds: [valid-call-refused, accepted-*]}
+  - {id: frameworks.dropped-role-rescinded, source: documented, minimum: 10, needs: [update-framework], kinds: [not-rescinded]}
+  - {id: frameworks.resource-format, source: documented, minimum: 10, benign: true, kinds: [wrong-format, no-allocation-info]}
+  - {id: agents.disconnect-rescinds, source: documented, minimum: 10, needs: [faults], kinds: [not-rescinded]}
+  - {id: agents.absent-not-offered, source: documented, minimum: 10, needs: [faults], kinds: [offered]}
+  - {id: agents.uncheckpointed-tasks-end, source: documented, minimum: 3, needs: [faults], kinds: [not-reported]}
+  - {id: agents.shutdown-removes, source: documented, minimum: 10, needs: [faults], kinds: [not-reported]}
+  - {id: agents.unreachable-reported, source: documented, minimum: 1, needs: [faults], kinds: [not-reported]}
+  - {id: agents.keep-their-id, source: documented, minimum: 10, needs: [faults], kinds: [not-registered]}
+  - {id: agents.new-agent-joins, source: documented, minimum: 10, needs: [faults], kinds: [not-registered]}
+  - {id: agents.resources-survive, source: documented, minimum: 10, needs: [faults], kinds: [changed]}
+  - {id: agents.returned-tasks-reported, source: documented, minimum: 1, needs: [faults], kinds: [not-reported]}
+  - {id: agents.reboot-ends-tasks, source: documented, minimum: 3, needs: [faults], kinds: [not-reported]}
+  - {id: agents.checkpointed-tasks-survive, source: documented, minimum: 3, needs: [faults], kinds: [task-ended]}
+  - {id: agents.returned-reoffered, source: suite, minimum: 10, needs: [faults], kinds: [not-offered]}
+  - {id: agents.suppression-survives, source: documented, minimum: 1, needs: [faults], benign: true, kinds: [offered]}
+  - {id: failover.registry-survives, source: documented, minimum: 1, needs: [faults], kinds: [forgotten]}
+  - {id: failover.tasks-survive, source: documented, minimum: 1, needs: [faults], kinds: [forgotten]}
+  - {id: failover.offers-die-with-master, source: documented, minimum: 1, needs: [faults], kinds: [launched-*, wrong-state]}
+  - {id: failover.reconciliation-converges, source: documented, minimum: 1, needs: [faults], kinds: [unanswered, wrong-state]}
+  - {id: failover.one-leader, source: documented, minimum: 0, needs: [zookeeper], kinds: [not-one]}
+  - {id: failover.followers-redirect, source: documented, minimum: 0, needs: [zookeeper], kinds: [no-redirect]}
+  - {id: maintenance.rescind-scoped, source: suite, minimum: 10, benign: true, kinds: [unaffected-agent]}
+  - {id: maintenance.affected-rescinded, source: documented, minimum: 10, kinds: [not-rescinded, not-offered, wrong-window]}
+  - {id: maintenance.inverse-rescinded, source: documented, minimum: 10, kinds: [not-rescinded]}
+  - {id: maintenance.inverse-offered, source: documented, minimum: 10, kinds: [missing, missing-after-return]}
+  - {id: maintenance.calls-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: maintenance.status-reflects, source: documented, minimum: 10, kinds: [wrong-status]}
+  - {id: maintenance.down-removes-agent, source: documented, minimum: 10, needs: [faults], kinds: [not-reported]}
+  - {id: maintenance.gone-reported, source: documented, minimum: 10, needs: [faults], kinds: [not-reported]}
+  - {id: maintenance.deactivated-not-offered, source: documented, minimum: 10, needs: [draining], benign: true, kinds: [offered]}
+  - {id: maintenance.reactivated-offered, source: documented, minimum: 10, needs: [draining], kinds: [not-offered]}
+  - {id: maintenance.drain-kills-tasks, source: documented, minimum: 10, needs: [draining], kinds: [not-drained]}
+  - {id: reservations.static-kept, source: documented, minimum: 3, kinds: [undone]}
+  - {id: reservations.invalid-refused, source: documented, minimum: 10, kinds: [applied]}
+  - {id: reservations.applied, source: documented, minimum: 10, kinds: [not-applied]}
+  - {id: reservations.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: reservations.refined-hidden, source: documented, minimum: 10, benign: true, kinds: [offered]}
+  - {id: reservations.reoffered, source: documented, minimum: 10, kinds: [not-offered, unrelated-role]}
+  - {id: volumes.invalid-refused, source: documented, minimum: 10, kinds: [applied]}
+  - {id: volumes.applied, source: documented, minimum: 10, kinds: [not-applied]}
+  - {id: volumes.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: volumes.reoffered, source: documented, minimum: 10, kinds: [not-offered]}
+  - {id: volumes.shared-needs-capability, source: documented, minimum: 3, benign: true, kinds: [offered]}
+  - {id: operations.answered, source: documented, minimum: 10, needs: [operation-feedback], kinds: [unanswered, wrong-state]}
+  - {id: operations.retried, source: documented, minimum: 1, needs: [operation-feedback], kinds: [not-retried]}
+  - {id: operations.reconciled, source: documented, minimum: 10, needs: [operation-feedback], kinds: [unanswered, wrong-state]}
+  - {id: filters.honoured, source: documented, minimum: 10, benign: true, kinds: [offered]}
+  - {id: filters.extreme-durations, source: documented, minimum: 10, benign: true, kinds: [offered]}
+  - {id: filters.expire, source: documented, minimum: 3, kinds: [not-offered]}
+  - {id: filters.cover-only-declined, source: documented, minimum: 10, kinds: [not-offered]}
+  - {id: filters.revive-clears, source: documented, minimum: 10, kinds: [not-offered]}
+  - {id: filters.revive-scoped, source: documented, minimum: 1, benign: true, kinds: [offered]}
+  - {id: filters.suppress-honoured, source: documented, minimum: 10, benign: true, kinds: [offered]}
+  - {id: filters.unsuppress-resumes, source: documented, minimum: 10, kinds: [not-offered]}
+  - {id: quota.calls-validated, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [valid-call-refused, accepted-*]}
+  - {id: quota.limit-honoured, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [over-limit]}
+  - {id: quota.guarantee-held, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [headroom-offered]}
+  - {id: fairness.no-starvation, source: documented, minimum: 10, kinds: [not-offered, behind-incapable-framework]}
+  - {id: fairness.drf-order, source: observed, minimum: 0, benign: true, kinds: [higher-share-first, weight-of-parent-ignored]}
+  - {id: fairness.weights-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: tasks.ports-exclusive, source: suite, minimum: 10, kinds: [launched-*, wrong-state]}
+  - {id: tasks.group-atomic, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
+  - {id: tasks.invalid-refused, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
+  - {id: tasks.valid-launch-runs, source: documented, minimum: 10, kinds: [ended-*, not-running]}
+  - {id: tasks.updates-ordered, source: documented, minimum: 10, kinds: [lost, out-of-order]}
+  - {id: tasks.state-machine, source: documented, minimum: 10, kinds: [after-terminal]}
+  - {id: tasks.updates-retried, source: documented, minimum: 1, kinds: [not-retried]}
+  - {id: tasks.acknowledged-not-resent, source: observed, minimum: 0, benign: true, kinds: [resent]}
+  - {id: tasks.kill-delivered, source: documented, minimum: 10, kinds: [not-killed]}
+  - {id: tasks.executor-exit-reported, source: documented, minimum: 10, needs: [played-executor], kinds: [not-reported, wrong-status]}
+  - {id: tasks.messages-intact, source: observed, minimum: 0, needs: [played-executor], kinds: [lost, changed]}
+  - {id: tasks.reconcile-explicit, source: documented, minimum: 10, kinds: [unanswered, wrong-state]}
+  - {id: tasks.reconcile-implicit, source: documented, minimum: 10, kinds: [unanswered, wrong-state]}
+  - {id: tasks.states-match-capability, source: documented, minimum: 10, benign: true, kinds: [lost-*, dropped-*, unreachable-*, gone-*, unknown-*]}
+  - {id: offers.isolated, source: suite, minimum: 10, kinds: [offer-lost, inverse-offer-lost, launched-*, wrong-state]}
+  - {id: offers.invalid-after-disconnect, source: documented, minimum: 10, kinds: [launched-*, wrong-state, not-offered]}
+  - {id: offers.single-use, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
+  - {id: offers.rescind-final, source: documented, minimum: 10, kinds: [launched-*, wrong-state, unknown-offer]}
+  - {id: offers.no-leak-on-invalid-accept, source: suite, minimum: 10, kinds: [launched-*, wrong-state, not-offered]}
+  - {id: offers.executor-resources-return, source: suite, minimum: 10, kinds: [not-offered, valid-offers-refused]}
+  - {id: offers.held-stay-valid, source: documented, minimum: 10, kinds: [valid-offers-refused]}
+  - {id: offers.unique-ids, source: documented, minimum: 10, kinds: [reused]}
+  - {id: offers.well-formed, source: documented, minimum: 10, kinds: [offered, wrong-agent, wrong-framework, bad-resources, mixed-roles]}
+  - {id: offers.timeout, source: documented, minimum: 10, kinds: [not-rescinded]}
+  - {id: offers.minimum-size, source: documented, minimum: 10, benign: true, kinds: [offered, too-small]}
+  - {id: offers.constraints-honoured, source: documented, minimum: 10, needs: [offer-constraints], benign: true, kinds: [offered]}
+  - {id: offers.conserved, source: suite, minimum: 10, kinds: [not-offered, exactly-the-minimum, given-twice, volume-destroyed-*, volume-offered-while-destroyed]}
+  - {id: operator.state-matches, source: documented, minimum: 10, kinds: [differs]}
+  - {id: operator.events-match-state, source: documented, minimum: 10, kinds: [differs]}
+pinned:
+  - {name: agent-killed-after-reserving, checks: [cluster.survives], needs: [faults]}
+  - {name: agent-recovery, checks: [agents.checkpointed-tasks-survive, agents.reboot-ends-tasks, agents.resources-survive], needs: [faults, played-executor]}
+  - {name: aware-task-on-dead-agent, checks: [tasks.states-match-capability, agents.uncheckpointed-tasks-end], needs: [faults, played-executor]}
+  - {name: aware-task-on-down-machine, checks: [tasks.states-match-capability, maintenance.down-removes-agent], needs: [faults, played-executor]}
+  - {name: broken-links, checks: [offers.invalid-after-disconnect, tasks.reconcile-explicit], needs: [played-executor]}
+  - {name: call-of-unknown-framework, checks: [http.unsubscribed-forbidden]}
+  - {name: call-of-unknown-type, checks: [cluster.survives]}
+  - {name: drain-empty-agent, checks: [maintenance.drain-kills-tasks, tasks.valid-launch-runs], needs: [draining, own-cluster, played-executor]}
+  - {name: every-invalid-offer, checks: [offers.no-leak-on-invalid-accept, offers.single-use, offers.rescind-final], needs: [played-executor]}
+  - {name: exactly-the-minimum, checks: [offers.conserved], needs: [played-executor]}
+  - {name: failover-with-schedule, checks: [failover.registry-survives, failover.tasks-survive, failover.offers-die-with-master, failover.reconciliation-converges], needs: [faults, own-cluster, played-executor]}
+  - {name: filter-expires, checks: [filters.expire]}
+  - {name: foreign-inverse-offer, checks: [offers.isolated]}
+  - {name: foreign-offer-declined, checks: [offers.isolated]}
+  - {name: gone-agent-event, checks: [operator.events-match-state], needs: [faults]}
+  - {name: graceful-shutdown, checks: [agents.shutdown-removes, agents.new-agent-joins], needs: [faults, played-executor]}
+  - {name: group-repeats-task-id, checks: [cluster.survives]}
+  - {name: group-shares-port, checks: [tasks.ports-exclusive]}
+  - {name: heartbeats, checks: [http.heartbeats]}
+  - {name: hoarded-executors, checks: [offers.executor-resources-return], needs: [played-executor]}
+  - {name: huge-quota, checks: [cluster.survives, quota.calls-validated], needs: [quota-limits]}
+  - {name: incapable-framework-first, checks: [reservations.refined-hidden, fairness.no-starvation]}
+  - {name: inverse-offer-accepted-as-offer, checks: [cluster.survives], needs: [played-executor]}
+  - {name: inverse-offer-after-reactivation, checks: [maintenance.inverse-offered], needs: [draining, played-executor]}
+  - {name: launch-after-drain, checks: [tasks.valid-launch-runs], needs: [draining, own-cluster, played-executor]}
+  - {name: leader-lost, checks: [failover.one-leader, failover.followers-redirect, failover.tasks-survive], needs: [faults, own-cluster, played-executor, zookeeper]}
+  - {name: leftovers-of-two-roles, checks: [offers.minimum-size]}
+  - {name: maintenance-rescinds-all, checks: [maintenance.rescind-scoped, maintenance.affected-rescinded]}
+  - {name: missing-and-wrong-credentials, checks: [http.credentials-required], needs: [authentication]}
+  - {name: new-role-suppressed, checks: [cluster.survives, filters.suppress-honoured]}
+  - {name: offers-cut-to-limit, checks: [quota.limit-honoured], needs: [quota-limits]}
+  - {name: operation-acknowledged-to-wrong-agent, checks: [cluster.survives], needs: [operation-feedback]}
+  - {name: operation-id-repeated, checks: [cluster.survives], needs: [operation-feedback]}
+  - {name: operation-on-invalid-offer, checks: [operations.answered, operations.reconciled], needs: [operation-feedback]}
+  - {name: quota-beyond-cluster, checks: [quota.calls-validated], needs: [quota-limits]}
+  - {name: quota-on-ports, checks: [quota.calls-validated], needs: [quota-limits]}
+  - {name: quota-removed, checks: [cluster.survives, quota.calls-validated], needs: [played-executor, quota-limits]}
+  - {name: reactivate-while-draining, checks: [maintenance.drain-kills-tasks, maintenance.reactivated-offered], needs: [draining, own-cluster, played-executor]}
+  - {name: reservation-after-failed-task, checks: [reservations.reoffered], needs: [played-executor]}
+  - {name: reservation-behind-filter, checks: [filters.cover-only-declined]}
+  - {name: reservation-beside-guarantee, checks: [reservations.reoffered], needs: [quota-limits]}
+  - {name: reserve-nothing, checks: [cluster.survives]}
+  - {name: reserved-beyond-guarantee, checks: [quota.guarantee-held], needs: [quota-limits]}
+  - {name: retries, checks: [tasks.updates-retried, operations.retried], needs: [operation-feedback, played-executor]}
+  - {name: revive-one-role, checks: [filters.revive-scoped]}
+  - {name: role-dropped-under-task, checks: [cluster.survives, frameworks.dropped-role-rescinded, maintenance.gone-reported], needs: [faults, played-executor, update-framework]}
+  - {name: shared-volume-destroyed-by-operator, checks: [offers.conserved], needs: [played-executor]}
+  - {name: shared-volume-destroyed-by-other-role, checks: [offers.conserved], needs: [played-executor]}
+  - {name: shared-volume-offered-while-destroyed, checks: [offers.conserved], needs: [played-executor]}
+  - {name: shared-volume-twice, checks: [cluster.survives]}
+  - {name: shrunk-disk, checks: [volumes.reoffered], needs: [resize-volumes]}
+  - {name: stale-and-fresh-offer, checks: [offers.no-leak-on-invalid-accept, offers.invalid-after-disconnect], needs: [played-executor]}
+  - {name: starvation-long-filter, checks: [fairness.no-starvation], needs: [played-executor]}
+  - {name: starvation-reservation, checks: [reservations.reoffered], needs: [played-executor]}
+  - {name: starvation-short-filters, checks: [fairness.drf-order], needs: [played-executor]}
+  - {name: starvation-suppress, checks: [fairness.no-starvation], needs: [played-executor]}
+  - {name: suppressed-from-the-start, checks: [filters.suppress-honoured, filters.unsuppress-resumes]}
+  - {name: suppressed-through-agent-change, checks: [agents.suppression-survives, agents.resources-survive], needs: [faults]}
+  - {name: takeover-by-other-principal, checks: [frameworks.principal-fixed]}
+  - {name: task-id-reused, checks: [cluster.survives]}
+  - {name: task-named-like-executor, checks: [cluster.survives], needs: [played-executor]}
+  - {name: teardown-while-unreachable, checks: [cluster.survives], needs: [faults, own-cluster, played-executor]}
+  - {name: unreachable-and-back, checks: [agents.unreachable-reported, agents.returned-tasks-reported], needs: [faults, own-cluster, played-executor]}
+  - {name: very-long-filter, checks: [filters.extreme-durations]}
+  - {name: volume-of-long-role, checks: [cluster.survives]}
+  - {name: volume-with-odd-path, checks: [cluster.survives], needs: [played-executor]}
+  - {name: weight-of-parent-role, checks: [fairness.drf-order], needs: [own-cluster]}
