@@ -25,7 +25,7 @@ type Cluster struct {
 
 	records []*history.Record
 	now     time.Duration
-	inStep  bool
+	step    *history.Step  // nil after a wait
 	counts  map[string]int // by what is being numbered
 
 	operatorStream int
@@ -76,14 +76,18 @@ func (a *Agent) Machine() mesos.MachineID {
 
 // Add appends any record. The first one after a wait begins a step.
 func (c *Cluster) Add(r history.Record) *history.Record {
-	if !c.inStep {
-		c.inStep = true
-		c.Add(history.Record{Step: &history.Step{Number: c.next("step")}})
+	if c.step == nil {
+		c.beginStep()
 	}
 	c.now += time.Millisecond
 	r.At = c.now
 	c.records = append(c.records, &r)
 	return &r
+}
+
+func (c *Cluster) beginStep() *history.Record {
+	c.step = &history.Step{Number: c.next("step")}
+	return c.Add(history.Record{Step: c.step})
 }
 
 // Fault does something to a daemon: an agent by its name, or "master".
@@ -99,8 +103,8 @@ func (c *Cluster) Exits(daemon string, status int, fatalLine string) {
 // Pass lets time pass.
 func (c *Cluster) Pass(d time.Duration) { c.now += d }
 
-// Await has the client wait for something that the cluster does by itself.
-func (c *Cluster) Await(what history.Awaited) { c.Add(history.Record{Awaits: what}) }
+// Await begins a step in which the client waits for something that the cluster does by itself.
+func (c *Cluster) Await(what history.Awaited) { c.beginStep().Awaits = what }
 
 // Settle ends the step with a wait in which all that was owed has come.
 func (c *Cluster) Settle() { c.wait(history.Settle{}) }
@@ -111,7 +115,7 @@ func (c *Cluster) Expire() { c.wait(history.Settle{Waited: 15 * time.Second, Exp
 func (c *Cluster) wait(s history.Settle) {
 	c.Pass(s.Waited)
 	c.Add(history.Record{Settle: &s})
-	c.inStep = false
+	c.step = nil
 }
 
 // History returns the records so far, and an end record.
@@ -131,12 +135,17 @@ func (c *Cluster) next(what string) int {
 func (c *Cluster) newID(prefix string) string { return fmt.Sprint(prefix, c.next(prefix)) }
 
 // A Call is the record of a call and its reply. It has succeeded, unless the test says otherwise.
-type Call struct{ *history.Record }
+type Call struct {
+	*history.Record
+
+	step *history.Step
+}
 
 const protobuf = "application/x-protobuf"
 
 func (c *Cluster) call(api history.API, r history.Record) Call {
-	call := Call{c.Add(r)}
+	call := Call{Record: c.Add(r)}
+	call.step = c.step
 	call.Exchange = &history.Exchange{
 		API: api, Sent: call.At, Status: http.StatusAccepted,
 		HTTP: &history.HTTP{ContentType: protobuf, Accept: protobuf},
@@ -152,6 +161,6 @@ func (c Call) Gets(status int) Call {
 
 // Raced says that other calls were under way at the same time.
 func (c Call) Raced() Call {
-	c.Exchange.Raced = true
+	c.Exchange.Raced, c.step.Race = true, true
 	return c
 }
