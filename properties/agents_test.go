@@ -111,12 +111,29 @@ var agentRows = slices.Concat(
 			s.f.Told(s.t, mesos.TASK_LOST, mesos.REASON_AGENT_DISCONNECTED)
 		}
 	}),
+	either("agents.uncheckpointed-tasks-end", "a cut loses the end of a task, unheard", func(s *story, does bool) {
+		s.running(noCheckpoint)
+		s.steer(history.Hold, history.KillTaskMessage)
+		s.killUnheard()
+		s.Fault(s.a.Name, history.CutLink)
+		s.reregistered()
+		s.Settle()
+		s.resubscribe()
+		if does {
+			s.f.Updated(s.t, mesos.TASK_KILLED)
+		}
+		s.offer(all)
+	}),
 
 	removal("agents.shutdown-removes", func(s *story) { s.Fault(s.a.Name, history.Shutdown) }),
 	removal("agents.unreachable-reported", func(s *story) {
 		s.Start.ShortPings = true
 		s.Fault(s.a.Name, history.Pause)
 	}),
+	removal("agents.unreachable-reported", func(s *story) {
+		s.Start.ShortPings = true
+		s.Fault(s.a.Name, history.Kill)
+	}).about("a dead agent"),
 
 	twins("agents.keep-their-id", "not-registered", "it takes a new id", func(s *story, broken bool) {
 		s.offered()
@@ -184,10 +201,23 @@ var agentRows = slices.Concat(
 		s.f.Updated(s.t, mesos.TASK_FAILED)
 		s.offer(all)
 	}),
+	either("agents.reboot-ends-tasks", "FAILURE comes for their executor", func(s *story, does bool) {
+		s.executing()
+		s.Fault(s.a.Name, history.Reboot)
+		s.f.Rescinded(s.o)
+		s.listsInactive()
+		s.restartAgent()
+		s.f.Updated(s.t, mesos.TASK_FAILED)
+		if does {
+			s.executorFailure(s.e, 0)
+		}
+		s.offer(all)
+	}),
 
-	twins("agents.checkpointed-tasks-survive", "task-ended", "a restart", func(s *story, broken bool) {
+	twins("agents.checkpointed-tasks-survive", "task-ended", "an upgrade", func(s *story, broken bool) {
 		s.running()
 		s.killAgent()
+		s.Fault(s.a.Name, history.Upgrade).Version = "1.12.0"
 		s.restartAgent()
 		if broken {
 			s.f.Updated(s.t, mesos.TASK_FAILED)
@@ -207,6 +237,18 @@ var agentRows = slices.Concat(
 		s.failOver()
 		s.expireIf(broken)
 		s.offer(all)
+	}),
+	twins("agents.returned-reoffered", "not-offered", "an executor died with it", func(s *story, broken bool) {
+		s.executing(noCheckpoint)
+		s.Fault(s.a.Name, history.Kill)
+		s.f.Told(s.t, mesos.TASK_LOST, mesos.REASON_AGENT_DISCONNECTED)
+		s.f.Rescinded(s.o)
+		s.listsInactive()
+		s.Settle()
+		s.restartAgent()
+		s.f.Offered(s.a, rest)
+		s.expireIf(broken)
+		s.offer(quarter)
 	}),
 	either("agents.returned-reoffered", "it is offered before it is seen to be back", func(s *story, does bool) {
 		s.offered()

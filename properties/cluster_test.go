@@ -8,7 +8,7 @@ import (
 	operator "github.com/mesos/mesos-go/api/v1/lib/master/calls"
 )
 
-// fatalLines has the messages of known defects, by the kind of their crash: the daemon and its source line.
+// fatalLines has a message like that of each known crash, by its kind: the daemon and a source line.
 var fatalLines = map[string]string{
 	"master hierarchical.cpp:464":       "Check failed: 'get_(role)' Must be SOME",
 	"master hierarchical.cpp:1410":      "Check failed: removedAllocationQuantities == removedResources",

@@ -99,6 +99,11 @@ var fairnessRows = slices.Concat(
 		s.setQuota(limit("other", "cpus", 1))
 		s.wins(pick(does, g, s.f))
 	}),
+	either("fairness.drf-order", "the higher share wins while a task may have ended", func(s *story, does bool) {
+		g := s.contest()
+		s.f.Sends(calls.Kill("t1", inventedAgent.Value))
+		s.wins(pick(does, g, s.f))
+	}),
 	either("fairness.drf-order", "the higher share wins a periodic allocation", func(s *story, does bool) {
 		s.timed()
 		g := s.contest()

@@ -99,12 +99,15 @@ var filterRows = slices.Concat(
 		s.f.Declines(s.o).Refusing(hour)
 		s.offerIf(does, withSharedVolume)
 	}),
-	either("filters.honoured", "it comes back with what is freed later", func(s *story, does bool) {
-		s.running()
-		s.filter(hour)
+	either("filters.honoured", "it comes back along with what is freed later", func(s *story, does bool) {
+		s.offered()
+		s.t = s.a.Task("t1", "cpus:4")
+		s.f.Accepts(s.o, calls.OpLaunch(s.t)).Refusing(hour)
+		s.f.Updated(s.t, mesos.TASK_RUNNING)
+		s.Settle()
 		s.kill(s.t)
 		s.f.Updated(s.t, mesos.TASK_KILLED)
-		s.offer(pick(does, all, "cpus:3.5 mem:4096"))
+		s.offer(pick(does, all, "cpus:4"))
 	}),
 	either("filters.honoured", "an offer overtakes a raced DECLINE", func(s *story, does bool) {
 		s.offered()

@@ -354,4 +354,9 @@ var maintenanceRows = slices.Concat(
 		s.listsDrainState(pick(broken, mesos.DrainState_DRAINING, mesos.DrainState_DRAINED))
 		s.expireIf(broken)
 	}).saying("not listed as DRAINED"),
+	either("maintenance.drain-kills-tasks", "an unacknowledged operation holds it up", func(s *story, does bool) {
+		s.operated()
+		s.drain()
+		s.listsDrainState(pick(does, mesos.DrainState_DRAINING, mesos.DrainState_DRAINED))
+	}),
 )

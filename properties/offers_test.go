@@ -248,6 +248,13 @@ var offerRows = slices.Concat(
 
 	rejection("offers.single-use", "used-offer, declined", replaceOffer(func(s *story) { s.f.Declines(s.o) })),
 	rejection("offers.single-use", "used-offer, accepted", replaceOffer(func(s *story) { s.f.Accepts(s.o) })),
+	twins("offers.conserved", "not-offered", "a second DECLINE sets no filter", func(s *story, broken bool) {
+		s.offered()
+		s.f.Declines(s.o)
+		s.f.Declines(s.o).Refusing(hour)
+		s.expireIf(broken)
+		s.offer(all)
+	}),
 
 	rejection("offers.rescind-final", "rescinded-offer", replaceOffer(func(s *story) { s.f.Rescinded(s.o) })),
 	fails("offers.rescind-final", "unknown-offer", "an invented id", func(s *story) {
@@ -360,6 +367,12 @@ var offerRows = slices.Concat(
 		s.a, s.f = s.Agent("mem:31"), s.Subscribe("f")
 		s.offerIf(broken, "mem:31")
 	}),
+	twins("offers.minimum-size", "too-small", "each port counts as one", func(s *story, broken bool) {
+		s.Start.MinAllocatable = "ports:2"
+		s.a, s.f = s.Agent("ports:[1-3]"), s.Subscribe("f")
+		s.f.Offered(s.a, "ports:[1-2]")
+		s.offerIf(broken, "ports:[3-3]")
+	}),
 	twins("offers.conserved", "not-offered", "a little, to one that takes any size", func(s *story, broken bool) {
 		s.a, s.f = s.Agent("mem:31"), s.Subscribe("f", takesAnySize)
 		s.expireIf(broken)
@@ -404,6 +417,12 @@ var offerRows = slices.Concat(
 		s.f.Declines(s.o)
 		s.passOverIf(broken, parts)
 		s.offer(parts)
+	}),
+	fails("offers.conserved", "exactly-the-minimum", "where no probe can ask for less", func(s *story) {
+		s.Start.Version, s.Start.Features = "1.7.3", history.FeaturesOf("1.7.3")
+		s.offeredWith("mem:16 mem(web,static):16")
+		s.f.Declines(s.o)
+		s.Expire()
 	}),
 	fails("offers.conserved", "given-twice", "what another holds", func(s *story) {
 		s.offered()

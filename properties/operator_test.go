@@ -6,6 +6,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 	operator "github.com/mesos/mesos-go/api/v1/lib/master/calls"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/historytest"
@@ -21,6 +22,14 @@ func (s *story) state(running ...mesos.TaskInfo) historytest.State {
 		agent.AllocatedResources = append(agent.AllocatedResources, t.Resources...)
 	}
 	state.Agents = []historytest.ListedAgent{agent}
+	return state
+}
+
+// stateWhileAway is state, with f disconnected.
+func (s *story) stateWhileAway(running ...mesos.TaskInfo) historytest.State {
+	state := s.state(running...)
+	state.Frameworks[0].Connected, state.Frameworks[0].Offers = false, nil
+	state.Agents[0].OfferedResources = nil
 	return state
 }
 
@@ -81,7 +90,9 @@ var watchedChanges = map[string]watchedChange{
 		return master.Event{Type: master.Event_FRAMEWORK_REMOVED, FrameworkRemoved: removed}, state
 	},
 	"should not have agent": func(s *story) (master.Event, historytest.State) {
-		s.shutDownAgent()
+		s.Operator(operator.MarkAgentGone(s.a.AgentID()))
+		s.f.Rescinded(s.o)
+		s.f.GetsFailure(s.a)
 		state := historytest.State{Frameworks: []historytest.ListedFramework{s.f.Listed()}}
 		removed := &master.Event_AgentRemoved{AgentID: s.a.AgentID()}
 		return master.Event{Type: master.Event_AGENT_REMOVED, AgentRemoved: removed}, state
@@ -117,8 +128,18 @@ var operatorRows = slices.Concat(
 	either("operator.state-matches", "a task that was killed unheard is listed", func(s *story, does bool) {
 		s.running()
 		s.killUnheard()
-		state := pick(does, s.state(s.t), s.state())
-		state.Frameworks[0].Connected, state.Frameworks[0].Offers, state.Agents[0].OfferedResources = false, nil, nil
+		s.compare(false, pick(does, s.stateWhileAway(s.t), s.stateWhileAway()))
+	}),
+	either("operator.state-matches", "an executor that was shut down unheard is listed", func(s *story, does bool) {
+		s.executing()
+		s.deliver(s.e.Reports(s.t, mesos.TASK_FINISHED))
+		s.f.Sends(calls.Shutdown("e1", s.a.ID))
+		s.disconnect()
+		state := s.stateWhileAway()
+		if does {
+			state.Executors = []master.Response_GetExecutors_Executor{{ExecutorInfo: s.e.Info, AgentID: s.a.AgentID()}}
+			state.Agents[0].AllocatedResources = s.e.Info.Resources
+		}
 		s.compare(false, state)
 	}),
 	either("operator.state-matches", "a new master lists a framework that is not back", func(s *story, does bool) {
@@ -142,6 +163,17 @@ var operatorRows = slices.Concat(
 			}
 			s.compare(broken, state)
 		}).saying(detail)
+	}),
+	either("operator.events-match-state", "a new framework is reported as updated", func(s *story, does bool) {
+		s.offered()
+		s.watch(s.state())
+		event, state := watchedChanges["events lacks framework"](s)
+		if does {
+			updated := &master.Event_FrameworkUpdated{Framework: event.FrameworkAdded.Framework}
+			event = master.Event{Type: master.Event_FRAMEWORK_UPDATED, FrameworkUpdated: updated}
+		}
+		s.OperatorReceives(event)
+		s.compare(false, state)
 	}),
 	twins("operator.events-match-state", "differs", "an end ahead of the updates", func(s *story, broken bool) {
 		s.offered()

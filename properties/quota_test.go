@@ -100,6 +100,22 @@ var quotaRows = slices.Concat(
 		s.f.Rescinded(s.o)
 		s.offer(pick(broken, "cpus:2 mem:3072", "cpus:1 mem:3072"))
 	}),
+	either("quota.limit-honoured", "a nested role gets what its parent may not", func(s *story, does bool) {
+		s.underQuota(limit("web", "cpus", 2), historytest.Roles("web", "web/a"))
+		s.f.Offered(s.a, "cpus:2 mem:4096")
+		if does {
+			s.f.OfferedIn("web/a", s.a, "cpus:2")
+		}
+	}),
+	twins("offers.conserved", "not-offered", "a limit is lifted", func(s *story, broken bool) {
+		s.underQuota(limit("web", "cpus", 2))
+		s.offer("cpus:2 mem:4096")
+		s.setQuota(quota.QuotaConfig{Role: "web"})
+		s.f.Declines(s.o)
+		s.f.Offered(s.a, "cpus:2 mem:4096")
+		s.expireIf(broken)
+		s.offer("cpus:2")
+	}),
 	either("quota.limit-honoured", "a nested role goes past its parent's limit", func(s *story, does bool) {
 		s.underQuota(limit("web", "cpus", 2), inRoleWebA)
 		s.offer(pick(does, all, "cpus:2 mem:4096"))

@@ -60,7 +60,10 @@ func TestWhatALinkDelaysIsStillJudged(t *testing.T) {
 			func(h history.History) history.History { return expiring(mesos.TASK_STAGING)(withoutTraffic(h)) },
 			"tasks.valid-launch-runs",
 		},
-		{"the lost launch is never reported", "dropped-launch", expiring(mesos.TASK_DROPPED), "tasks.valid-launch-runs"},
+		{
+			"the lost launch is never reported", "dropped-launch",
+			expiring(mesos.TASK_DROPPED), "tasks.valid-launch-runs",
+		},
 		{
 			"the lost launch is said to have finished", "dropped-launch",
 			restating(mesos.TASK_DROPPED, mesos.TASK_FINISHED), "tasks.valid-launch-runs",

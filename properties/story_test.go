@@ -133,8 +133,8 @@ func (s *story) running(options ...historytest.Option) {
 }
 
 // executing opens with t running on the custom executor e, and f holding half.
-func (s *story) executing() {
-	s.offered()
+func (s *story) executing(options ...historytest.Option) {
+	s.offered(options...)
 	s.e = s.f.Executor(s.a, "e1", quarter)
 	s.t = s.e.Task("t1", quarter)
 	s.f.Accepts(s.o, calls.OpLaunch(s.t))

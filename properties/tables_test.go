@@ -63,6 +63,14 @@ func (t table) saying(detail string) table {
 	return t
 }
 
+// about adds to the names of some rows, to tell them from others of the same family.
+func (t table) about(subject string) table {
+	for i := range t {
+		t[i].name = subject + ": " + t[i].name
+	}
+	return t
+}
+
 // forEach makes the rows of a family, such as one for each flaw of a call.
 func forEach[T any](family map[string]T, rows func(name string, member T) table) table {
 	var all table
