@@ -4,6 +4,7 @@ linters:
   enable:
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -11,7 +12,15 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
+    rules:
+      # Temporary: these packages are not yet within 120 columns.
+      - linters: [lll]
+        path: ^(cases/|harness/internal/driver/|properties/(model/|history/|[^/]*\.go))
     presets:
       - std-error-handling
 formatters:

@@ -33,8 +33,8 @@ type Options struct {
 	MasterFlags, AgentFlags, Env []string
 	// TimeScale stretches deadlines and pings, for a slow machine. Zero means 1.
 	TimeScale float64
-	// InsecureOpenPorts is for a local: target on a machine that forbids namespaces. The daemons then listen on 127.0.0.1,
-	// and while the test runs, any user of the machine can run commands as you.
+	// InsecureOpenPorts is for a local: target on a machine that forbids namespaces.
+	// The daemons then listen on 127.0.0.1, and while the test runs, any user of the machine can run commands as you.
 	InsecureOpenPorts bool
 
 	// Cases is how many cases to generate: 120 if it is zero, and none if it is negative.
@@ -42,7 +42,8 @@ type Options struct {
 	Cases int
 	// Seed repeats an earlier run. Zero means a random one. The flag -rapid.seed overrides it.
 	Seed uint64
-	// Pinned names files or folders of cases, and ExtraCases gives cases directly. They are played with the built-in pinned ones.
+	// Pinned names files or folders of cases, and ExtraCases gives cases directly.
+	// They are played with the built-in pinned ones.
 	Pinned     []string
 	ExtraCases []cases.Case
 	// Properties are judged beside the catalogue, each as a subtest of its own.
@@ -91,7 +92,8 @@ func Test(t *testing.T, o Options) {
 
 func (o Options) plan(catalogue []properties.Property) (plan runner.Plan, err error) {
 	for i, p := range catalogue {
-		if p.ID == "" || p.Check == nil || slices.ContainsFunc(catalogue[:i], func(q properties.Property) bool { return q.ID == p.ID }) {
+		taken := slices.ContainsFunc(catalogue[:i], func(q properties.Property) bool { return q.ID == p.ID })
+		if p.ID == "" || p.Check == nil || taken {
 			return plan, fmt.Errorf("the property %q needs an id of its own and a Check", p.ID)
 		}
 	}
@@ -113,7 +115,8 @@ func (o Options) run(t *testing.T, plan runner.Plan) *report.Report {
 	if deadline, ok := t.Deadline(); ok {
 		margin := min(time.Until(deadline)/3, 20*time.Second) // for removing the clusters and writing the report
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-margin), errors.New("go test's -timeout was about to strike; raise it"))
+		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-margin),
+			errors.New("go test's -timeout was about to strike; raise it"))
 		defer cancel()
 	}
 	options := cluster.Options{
@@ -130,7 +133,9 @@ func (o Options) run(t *testing.T, plan runner.Plan) *report.Report {
 			t.Error("mesoscheck: cleaning up: ", err)
 		}
 	}()
-	plan.Out, plan.Known, plan.ReplayFlags = o.folder(t), runner.KnownFor(plan.Known, target.Info()), runner.TargetFlags(o.Target, options)
+	plan.Out = o.folder(t)
+	plan.Known = runner.KnownFor(plan.Known, target.Info())
+	plan.ReplayFlags = runner.TargetFlags(o.Target, options)
 	if plan = runner.WithKnownCases(plan); testing.Short() {
 		plan.Pinned = slices.DeleteFunc(plan.Pinned, cases.Case.Slow)
 	}

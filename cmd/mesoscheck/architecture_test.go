@@ -53,7 +53,8 @@ func TestPackagesAreThoseOfTheArchitectureAndImportDownwards(t *testing.T) {
 			t.Errorf("%s is not in the table", name)
 		}
 		for _, imported := range p.Imports {
-			if imported, ours := strings.CutPrefix(imported, module); ours && places[owner(imported)] < places[owner(name)] {
+			imported, ours := strings.CutPrefix(imported, module)
+			if ours && places[owner(imported)] < places[owner(name)] {
 				t.Errorf("%s imports %s, which stands above it", name, imported)
 			}
 		}

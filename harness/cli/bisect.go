@@ -23,8 +23,10 @@ func bisectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bisect CASE TARGET TARGET...",
 		Short: "Find the first target at which the result of a case changes",
-		Long: "Find the first of some targets, given oldest first, at which the result of a case changes. One that cannot play the case is skipped.\n\n" +
-			"Exit status: 0 it was found, 1 the result never changes, 2 bad usage or input, 3 skipped targets leave it open.",
+		Long: "Find the first of some targets, given oldest first, at which the result of a case changes. " +
+			"One that cannot play the case is skipped.\n\n" +
+			"Exit status: 0 it was found, 1 the result never changes, 2 bad usage or input, " +
+			"3 skipped targets leave it open.",
 		Args: cobra.MinimumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			b.Targets = args[1:]
@@ -38,7 +40,8 @@ func bisectCommand() *cobra.Command {
 		},
 	}
 	target.registerOptions(cmd.Flags())
-	cmd.Flags().IntVar(&b.Repeat, "repeat", hunt.DefaultRepeat, "how often to play the case on a target in looking for a first failure")
+	cmd.Flags().IntVar(&b.Repeat, "repeat", hunt.DefaultRepeat,
+		"how often to play the case on a target in looking for a first failure")
 	return cmd
 }
 
@@ -94,7 +97,8 @@ func bisect(cmd *cobra.Command, b *hunt.Bisection, target targetFlags) error {
 // withGitBisect gives the replay command a flag that makes it exit as "git bisect run" expects.
 func withGitBisect(cmd *cobra.Command, p *playFlags) *cobra.Command {
 	const flag = "git-bisect"
-	on := cmd.Flags().Bool(flag, false, "exit for 'git bisect run': 0 good, 1 bad (known defects too), 125 cannot tell, 128 stop")
+	on := cmd.Flags().Bool(flag, false,
+		"exit for 'git bisect run': 0 good, 1 bad (known defects too), 125 cannot tell, 128 stop")
 	// Git would take the status of a usage error for "bad", and blame a commit for a typing mistake.
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if *on || slices.Contains(os.Args, "--"+flag) {
@@ -114,7 +118,9 @@ func withGitBisect(cmd *cobra.Command, p *playFlags) *cobra.Command {
 			return replay(cmd, args)
 		}
 		if p.target.spec == "" && os.Getenv("MESOSCHECK_TARGET") == "" {
-			return &exitError{hunt.GitStop, errors.New("--git-bisect needs --target: the simulator is the same at every commit")}
+			return &exitError{
+				hunt.GitStop, errors.New("--git-bisect needs --target: the simulator is the same at every commit"),
+			}
 		}
 		p.verdict.strict = true
 		return p.forGit(cmd, replay(cmd, args))

@@ -47,7 +47,8 @@ func listCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&faults, "faults", false, "list the faults for --target sim:FAULT, each with the property that catches it")
+	cmd.Flags().BoolVar(&faults, "faults", false,
+		"list the faults for --target sim:FAULT, each with the property that catches it")
 	cmd.Flags().BoolVar(&pinned, "pinned", false, "list the pinned cases")
 	cmd.MarkFlagsMutuallyExclusive("faults", "pinned")
 	return cmd

@@ -23,7 +23,8 @@ func certifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "certify",
 		Short: "Run the fixed plan, and write a bundle of evidence",
-		Long: "Run the fixed certification plan, and write a bundle that anyone can check with 'mesoscheck verify'. Known defects count as failures.\n\n" +
+		Long: "Run the fixed certification plan, and write a bundle that anyone can check with 'mesoscheck verify'. " +
+			"Known defects count as failures.\n\n" +
 			"Exit status: 0 conformant, 1 not conformant, 2 bad usage, 3 incomplete.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,7 +40,10 @@ func certifyCommand() *cobra.Command {
 				}
 				progress := newProgressLine(cmd.ErrOrStderr())
 				o.Flags, o.Progress = target.repeated(), progress.show
-				progress.show(runner.Progress{News: fmt.Sprintf("Testing %s, fresh seed %d.", (&report.Report{Target: lab.Target.Info()}).Subject(), o.Seed)})
+				progress.show(runner.Progress{
+					News: fmt.Sprintf("Testing %s, fresh seed %d.",
+						(&report.Report{Target: lab.Target.Info()}).Subject(), o.Seed),
+				})
 				r, err := certify.Run(cmd.Context(), lab, o)
 				progress.clear()
 				if err != nil {
@@ -55,7 +59,8 @@ func certifyCommand() *cobra.Command {
 	flags.StringVar(&o.Product.Name, "product", "", "the product's `NAME`")
 	flags.StringVar(&o.Product.Vendor, "vendor", "", "the vendor's `NAME`")
 	flags.StringVar(&o.Product.Version, "product-version", "", "the product's `VERSION`")
-	flags.Uint32Var(&o.Seed, "seed", 0, "the fresh seed, to repeat a certification or to share one among shards (default random)")
+	flags.Uint32Var(&o.Seed, "seed", 0,
+		"the fresh seed, to repeat a certification or to share one among shards (default random)")
 	flags.Var(&o.Shard, "shard", "play only part `I/N` of the plan, for 'mesoscheck merge' to join; needs --seed")
 	return cmd
 }
@@ -96,8 +101,10 @@ func verifyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "verify DIR",
 		Short: "Check a certification's bundle, with no cluster",
-		Long: "Check a bundle's checksums and that its plan is complete, judge every history again, and compare the verdicts.\n\n" +
-			"Exit status: 0 the evidence supports the verdict, whichever that is; 1 it does not; 2 the bundle cannot be read.",
+		Long: "Check a bundle's checksums and that its plan is complete, judge every history again, " +
+			"and compare the verdicts.\n\n" +
+			"Exit status: 0 the evidence supports the verdict, whichever that is; 1 it does not; " +
+			"2 the bundle cannot be read.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := certify.Verify(args[0])
@@ -107,7 +114,9 @@ func verifyCommand() *cobra.Command {
 				return usageError(err)
 			}
 			r.WriteText(cmd.OutOrStdout())
-			fmt.Fprintf(cmd.OutOrStdout(), "\nVerified: the %d histories lead to the verdict %q. This does not show who recorded them, or on what.\n", r.Cases, r.Certificate.Verdict)
+			fmt.Fprintf(cmd.OutOrStdout(),
+				"\nVerified: the %d histories lead to the verdict %q. "+
+					"This does not show who recorded them, or on what.\n", r.Cases, r.Certificate.Verdict)
 			return nil
 		},
 	}

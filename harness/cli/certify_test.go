@@ -24,7 +24,12 @@ func TestCertifyAndVerifyExitStatuses(t *testing.T) {
 		{[]string{"certify", "--target=sim", "--skip=maintenance.*"}, report.ExitUsage, "unknown flag"},
 		{[]string{"certify", "--target=sim", "--out", empty}, report.ExitUsage, "is not empty"},
 		{[]string{"verify", empty}, report.ExitUsage, "not a bundle"},
-		{[]string{"certify", "--target=sim", "--seed=2", "--shard=200/200", "--time-scale=4", "--vendor=A\x1bB", "--out", part}, report.ExitInconclusive, "by A?B"},
+		{
+			[]string{
+				"certify", "--target=sim", "--seed=2", "--shard=200/200",
+				"--time-scale=4", "--vendor=A\x1bB", "--out", part,
+			}, report.ExitInconclusive, "by A?B",
+		},
 		{[]string{"verify", part}, report.ExitFailed, "only shard 200/200"},
 		{[]string{"merge", part, "--out", t.TempDir()}, report.ExitUsage, "shard 1/200 is missing"},
 	} {

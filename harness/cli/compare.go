@@ -33,7 +33,8 @@ func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW",
 		Short: "Play the same cases on two targets, and list what regressed and what was fixed",
-		Long: "Play the same cases on two targets. Each difference is shrunk, and confirmed by replays on both. Known defects are named, and excuse nothing.\n\n" +
+		Long: "Play the same cases on two targets. Each difference is shrunk, and confirmed by replays on both. " +
+			"Known defects are named, and excuse nothing.\n\n" +
 			"Exit status: 0 no regression, 1 a regression, 2 bad usage or input, 3 inconclusive.",
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -60,15 +61,18 @@ func compareCommand() *cobra.Command {
 func (c *compareFlags) register(flags *pflag.FlagSet) {
 	c.both.registerOptions(flags)
 	for side, own := range map[string]*cluster.Options{"old": &c.oldOnly, "new": &c.newOnly} {
-		flags.StringArrayVar(&own.MasterFlags, side+"-master-flag", nil, "a `--name=value` for the "+side+" master only")
+		flags.StringArrayVar(&own.MasterFlags, side+"-master-flag",
+			nil, "a `--name=value` for the "+side+" master only")
 		flags.StringArrayVar(&own.AgentFlags, side+"-agent-flag", nil, "a `--name=value` for the "+side+" agents only")
 		flags.StringArrayVar(&own.Env, side+"-env", nil, "`K=V` for the "+side+" daemons only")
 		flags.StringVar(&own.Platform, side+"-platform", "", "the platform of the "+side+" image")
 	}
-	flags.StringSliceVar(&c.verdict.choice.Only, "only", nil, "compare only the properties whose id matches this `GLOB`")
+	flags.StringSliceVar(&c.verdict.choice.Only, "only", nil,
+		"compare only the properties whose id matches this `GLOB`")
 	flags.StringSliceVar(&c.verdict.choice.Skip, "skip", nil, "leave out the properties whose id matches this `GLOB`")
 	flags.StringArrayVar(&c.verdict.knownFiles, "known", nil, "a `FILE` of known defects, to name differences by")
-	flags.StringVar(&c.verdict.out, "out", "", "an empty or new `DIR` for the report (default a new folder in mesoscheck-out)")
+	flags.StringVar(&c.verdict.out, "out", "",
+		"an empty or new `DIR` for the report (default a new folder in mesoscheck-out)")
 	flags.Uint64Var(&c.plan.Seed, "seed", 0, "generate the cases of an earlier comparison again (default random)")
 	flags.IntVar(&c.plan.Cases, "cases", comparedCases, "how many cases to generate")
 	flags.BoolVar(&c.noPinned, "no-pinned", false, "leave out the built-in pinned cases")
@@ -98,7 +102,9 @@ func (c *compareFlags) withSide(cmd *cobra.Command, spec string, own cluster.Opt
 	if own.Platform != "" {
 		t.options.Platform = own.Platform
 	}
-	return t.withNamedLab(cmd, spec, func(lab *runner.Lab) error { return use(hunt.Side{Lab: lab, ReplayFlags: t.repeated()}) })
+	return t.withNamedLab(cmd, spec, func(lab *runner.Lab) error {
+		return use(hunt.Side{Lab: lab, ReplayFlags: t.repeated()})
+	})
 }
 
 func (c *compareFlags) compare(cmd *cobra.Command, old, current hunt.Side) error {
@@ -107,7 +113,10 @@ func (c *compareFlags) compare(cmd *cobra.Command, old, current hunt.Side) error
 	}
 	folder, progress := c.verdict.out, newProgressLine(cmd.ErrOrStderr())
 	c.plan.Out, c.plan.Progress = folder, progress.show
-	progress.show(runner.Progress{News: fmt.Sprintf("Comparing %s with %s, seed %d.", old.Lab.Target.Info().Name, current.Lab.Target.Info().Name, c.plan.Seed)})
+	progress.show(runner.Progress{
+		News: fmt.Sprintf("Comparing %s with %s, seed %d.",
+			old.Lab.Target.Info().Name, current.Lab.Target.Info().Name, c.plan.Seed),
+	})
 	result := hunt.Compare(cmd.Context(), old, current, c.plan)
 	progress.clear()
 	if err := result.Publish(folder); err != nil {

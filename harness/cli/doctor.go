@@ -44,7 +44,8 @@ It sends only reads and subscribes no framework. It exits 0 whether or not it fi
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.master, "master", "", "the `URL` of any master of the cluster")
-	flags.StringVar(&f.dump, "dump", "", "a `FILE` with a master's /state or GET_STATE in JSON, or - for standard input")
+	flags.StringVar(&f.dump, "dump", "",
+		"a `FILE` with a master's /state or GET_STATE in JSON, or - for standard input")
 	flags.StringVar(&f.examine.Framework, "framework", "", "the `NAME` or id of a framework (default: all)")
 	flags.DurationVar(&f.examine.Duration, "duration", doctor.DefaultDuration, "how long to sample")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
@@ -56,11 +57,13 @@ It sends only reads and subscribes no framework. It exits 0 whether or not it fi
 func (f *doctorFlags) check(command *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
-		return usageError(errors.New("doctor takes no arguments; use --master URL or --dump FILE, and --framework NAME"))
+		return usageError(errors.New(
+			"doctor takes no arguments; use --master URL or --dump FILE, and --framework NAME"))
 	case f.dump != "":
 		return onlyDumpFlags(command)
 	case f.master == "":
-		return usageError(errors.New("name the cluster with --master http://HOST:PORT, or its saved state with --dump FILE"))
+		return usageError(errors.New(
+			"name the cluster with --master http://HOST:PORT, or its saved state with --dump FILE"))
 	case f.examine.Duration < doctor.ShortestDuration:
 		return usageError(errors.New("--duration must be at least " + doctor.ShortestDuration.String()))
 	}
@@ -82,7 +85,8 @@ func (f *doctorFlags) run(command *cobra.Command) error {
 		examine = f.examineDump
 	}
 	report, err := examine(command.Context())
-	if errors.Is(err, access.ErrUsage) || errors.Is(err, doctor.ErrNoSuchFramework) || errors.Is(err, doctor.ErrBadDump) {
+	if errors.Is(err, access.ErrUsage) || errors.Is(err, doctor.ErrNoSuchFramework) ||
+		errors.Is(err, doctor.ErrBadDump) {
 		return usageError(err)
 	} else if err != nil {
 		return err

@@ -27,7 +27,8 @@ func serveDoctor(t *testing.T) string {
 		var call master.Call
 		body, _ := io.ReadAll(r.Body)
 		encoding := wire.Encoding(r.Header.Get("Content-Type"))
-		if encoding.Decode(body, &call) != nil || r.URL.Path != "/api/v1" || !strings.HasPrefix(call.Type.String(), "GET_") {
+		if encoding.Decode(body, &call) != nil || r.URL.Path != "/api/v1" ||
+			!strings.HasPrefix(call.Type.String(), "GET_") {
 			t.Errorf("the doctor sent %v to %s", call.Type, r.URL.Path)
 		}
 		if _, secret, _ := r.BasicAuth(); secret != doctorSecret {
@@ -80,7 +81,8 @@ func TestDoctorPrintsJSON(t *testing.T) {
 		Format     int
 		Frameworks []struct{ Causes []struct{ ID string } }
 	}
-	if err := json.Unmarshal([]byte(out), &report); err != nil || report.Format != 1 || report.Frameworks[0].Causes[0].ID != "disconnected" {
+	err = json.Unmarshal([]byte(out), &report)
+	if err != nil || report.Format != 1 || report.Frameworks[0].Causes[0].ID != "disconnected" {
 		t.Errorf("got %s, %v", out, err)
 	}
 }
@@ -96,7 +98,8 @@ func saveDump(t *testing.T, text string) string {
 func TestDoctorReadsADump(t *testing.T) {
 	path := saveDump(t, `{"slaves":[],"frameworks":[{"id":"f1","name":"marathon"}],"completed_frameworks":[]}`)
 	out, err := runDoctor(t, "--dump", path, "--framework", "marathon")
-	if err != nil || !strings.Contains(out, "1. The framework is disconnected") || !strings.Contains(out, "What one reading cannot tell") {
+	if err != nil || !strings.Contains(out, "1. The framework is disconnected") ||
+		!strings.Contains(out, "What one reading cannot tell") {
 		t.Errorf("got %q, %v", out, err)
 	}
 }

@@ -41,7 +41,8 @@ func TestCompareGivesEachSideItsOwnFlags(t *testing.T) {
 	compare := "compare --cases 0 --no-pinned --pinned " + filterCase(t) + " --out "
 	const own = "--master-flag=--max_completed_tasks_per_framework=77"
 	out := t.TempDir()
-	expectExit(t, 1, compare+out+" sim sim:filters-ignored --new-"+own[2:], "REGRESSED  filters.honoured", "--target sim:filters-ignored "+own)
+	expectExit(t, 1, compare+out+" sim sim:filters-ignored --new-"+own[2:],
+		"REGRESSED  filters.honoured", "--target sim:filters-ignored "+own)
 	old, _ := report.Load(filepath.Join(out, "old"))
 	if current, _ := report.Load(filepath.Join(out, "new")); old.Scope.Flags == current.Scope.Flags {
 		t.Error("both sides had the same flags")
@@ -75,7 +76,8 @@ func TestMergedShardsCoverTheWholeRun(t *testing.T) {
 	t.Parallel()
 	run := func(more string) (string, report.CaseSet) {
 		out := t.TempDir()
-		expectExit(t, 0, "run --target sim --only filters.honoured --cases 5 --pinned "+filterCase(t)+" --out "+out+more)
+		expectExit(t, 0,
+			"run --target sim --only filters.honoured --cases 5 --pinned "+filterCase(t)+" --out "+out+more)
 		r, _ := report.Load(out)
 		return out, r.Covered
 	}
@@ -94,6 +96,7 @@ func TestMergedShardsCoverTheWholeRun(t *testing.T) {
 
 func TestTwoTargetsAreComparedOnOneClusterAtATime(t *testing.T) {
 	t.Parallel()
-	const compare = "compare sim sim:filters-ignored --parallel 1 --no-pinned --seed 1 --cases 10 --only filters.honoured"
+	const compare = "compare sim sim:filters-ignored --parallel 1 --no-pinned --seed 1 --cases 10 " +
+		"--only filters.honoured"
 	expectExit(t, 1, compare+" --out "+t.TempDir(), "filters.honoured")
 }

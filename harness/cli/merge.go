@@ -17,8 +17,9 @@ func mergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge DIR...",
 		Short: "Join the shards of a run or of a certification",
-		Long:  "Join the shards of a run or of a certification, and exit as the whole run would have. A missing, repeated or mismatched shard is refused.",
-		Args:  cobra.MinimumNArgs(1),
+		Long: "Join the shards of a run or of a certification, and exit as the whole run would have. " +
+			"A missing, repeated or mismatched shard is refused.",
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, folders []string) error {
 			if slices.ContainsFunc(folders, certify.IsBundle) {
 				return mergeBundles(cmd, folders, v.out)

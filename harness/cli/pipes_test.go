@@ -24,7 +24,8 @@ func TestAClosedPipeEndsARunInOrder(t *testing.T) {
 	}{
 		{"stderr", "--target sim --duration 1h", report.ExitInconclusive, "its output was closed"},
 		{"stdout", "--target sim --cases 2", report.ExitInconclusive, ""},
-		{"stdout", "--target sim:filters-ignored --cases 40 --only filters.honoured --fail-fast", report.ExitFailed, ""},
+		{"stdout", "--target sim:filters-ignored --cases 40 --only filters.honoured --fail-fast",
+			report.ExitFailed, ""},
 	} {
 		reader, writer, err := os.Pipe()
 		if err = errors.Join(err, reader.Close()); err != nil {

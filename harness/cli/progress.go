@@ -21,7 +21,10 @@ type progressLine struct {
 
 func newProgressLine(w io.Writer) *progressLine {
 	file, isFile := w.(*os.File)
-	return &progressLine{w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", began: time.Now(), shown: time.Now()}
+	return &progressLine{
+		w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb",
+		began: time.Now(), shown: time.Now(),
+	}
 }
 
 func (p *progressLine) show(progress runner.Progress) {
@@ -35,7 +38,8 @@ func (p *progressLine) show(progress runner.Progress) {
 	} else if time.Since(p.shown) >= every {
 		p.shown = time.Now()
 		p.clear()
-		fmt.Fprintf(p.w, "%3.0f s: %d cases, %d steps, %d failures%s", time.Since(p.began).Seconds(), progress.Cases, progress.Steps, progress.Failures, end)
+		fmt.Fprintf(p.w, "%3.0f s: %d cases, %d steps, %d failures%s",
+			time.Since(p.began).Seconds(), progress.Cases, progress.Steps, progress.Failures, end)
 	}
 }
 

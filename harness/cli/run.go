@@ -40,7 +40,9 @@ func (p *playFlags) play(cmd *cobra.Command, adjust func(runner.Plan) runner.Pla
 		}
 		plan, progress := p.plan, newProgressLine(cmd.ErrOrStderr())
 		plan.Choice, plan.Strict, plan.Out = p.verdict.choice, p.verdict.strict, p.verdict.out
-		plan.Known, plan.ReplayFlags, plan.Progress = runner.KnownFor(defects, lab.Target.Info()), p.target.repeated(), progress.show
+		plan.Known = runner.KnownFor(defects, lab.Target.Info())
+		plan.ReplayFlags = p.target.repeated()
+		plan.Progress = progress.show
 		subject := (&report.Report{Target: lab.Target.Info()}).Subject()
 		progress.show(runner.Progress{News: fmt.Sprintf("Testing %s%s.", subject, report.SeedNote(plan.Seed))})
 		r := runner.Run(cmd.Context(), lab, adjust(plan))
@@ -77,7 +79,8 @@ func runCommand() *cobra.Command {
 	p.register(cmd)
 	flags := cmd.Flags()
 	flags.Uint64Var(&p.plan.Seed, "seed", 0, "generate the cases of an earlier run again (default random)")
-	flags.IntVar(&p.plan.Cases, "cases", runner.DefaultCases, "how many cases to generate; no limit if only --duration is given")
+	flags.IntVar(&p.plan.Cases, "cases", runner.DefaultCases,
+		"how many cases to generate; no limit if only --duration is given")
 	flags.DurationVar(&p.plan.Duration, "duration", 0, "generate cases for this long, such as 5m")
 	flags.BoolVar(&noPinned, "no-pinned", false, "leave out the built-in pinned cases")
 	flags.StringArrayVar(&folders, "pinned", nil, "also play the cases in this `DIR` or file")
@@ -114,7 +117,8 @@ func replayCommand() *cobra.Command {
 		Use:   "replay CASE...",
 		Short: "Play saved or pinned cases",
 		Long: "Play cases: files, folders of them, or the names of pinned cases. " +
-			"Each is told step by step, and its history is saved. A case that cannot be played as it is written, or does not reach the properties in its checks, is inconclusive.",
+			"Each is told step by step, and its history is saved. A case that cannot be played as it is written, " +
+			"or does not reach the properties in its checks, is inconclusive.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if p.plan.Repeat < 1 {

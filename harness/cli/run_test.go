@@ -23,14 +23,16 @@ func TestAFailureIsShrunkReplayedJudgedAndThenKnown(t *testing.T) {
 	t.Parallel()
 	const hunt = "run --target sim:filters-ignored --no-pinned --seed 1 --cases 40 --only filters.honoured --out "
 	out := t.TempDir()
-	expectExit(t, 1, hunt+out, "FAIL  filters.honoured", "refusing for", "failed 5 of 5 replays", report.SimulatorNotice)
+	expectExit(t, 1, hunt+out, "FAIL  filters.honoured",
+		"refusing for", "failed 5 of 5 replays", report.SimulatorNotice)
 	f := loadReport(t, out).Failures[0]
 	if _, err := os.Stat(filepath.Join(out, "failures/1/first/master.log")); err != nil || f.Steps > 2 {
 		t.Errorf("the failure has %d steps, and its first log: %v", f.Steps, err)
 	}
 	expectExit(t, 1, strings.TrimPrefix(f.Replay, "mesoscheck ")+" --out "+t.TempDir(), "FAIL  filters.honoured")
 	expectExit(t, 0, "replay "+filepath.Join(out, f.Case)+" --target sim --out "+t.TempDir())
-	expectExit(t, 1, "judge "+filepath.Join(out, f.History)+" --out "+t.TempDir(), "FAIL  filters.honoured", report.SimulatorNotice)
+	expectExit(t, 1, "judge "+filepath.Join(out, f.History)+" --out "+t.TempDir(),
+		"FAIL  filters.honoured", report.SimulatorNotice)
 
 	known := " --known " + filepath.Join(out, "known.yaml")
 	expectExit(t, 0, hunt+t.TempDir()+known, "known: LOCAL-1-1")
@@ -42,12 +44,14 @@ func TestAFailureIsShrunkReplayedJudgedAndThenKnown(t *testing.T) {
 func TestNothingExercisedIsNoPass(t *testing.T) {
 	t.Parallel()
 	name := filepath.Join(t.TempDir(), "empty.yaml")
-	if err := os.WriteFile(name, []byte("format: 1\nchecks: [filters.honoured]\nsteps: [{do: hold}]"), 0o600); err != nil {
+	err := os.WriteFile(name, []byte("format: 1\nchecks: [filters.honoured]\nsteps: [{do: hold}]"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	expectExit(t, 3, "replay "+name+" --target sim --out "+t.TempDir(), "did not reach filters.honoured")
 	expectExit(t, 3, "run --target sim --no-pinned --cases 0 --out "+t.TempDir(), "no property was exercised")
-	expectExit(t, 3, "run --target sim --no-pinned --cases 2 --seed 1 --require failover.one-leader --out "+t.TempDir(), "unsupported")
+	expectExit(t, 3, "run --target sim --no-pinned --cases 2 --seed 1 --require failover.one-leader --out "+t.TempDir(),
+		"unsupported")
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -57,6 +61,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	t.Setenv("MESOSCHECK_TARGET", "")
 	t.Setenv("CI", "true")
+	const typo = `typo.yaml:3: steps[0].do: "subscibe" is not known; did you mean "subscribe"?`
 	for line, phrase := range map[string]string{
 		"run":                "in CI the target must be named",
 		"run --target mesos": "docker:IMAGE",
@@ -65,7 +70,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"run --target sim --shard 3/2 --seed 1":   "I from 1 to N",
 		"run --target sim --zookeeper local:/":    "--zookeeper must be",
 		"run --cazes 1":                           "unknown flag",
-		"replay " + name:                          `typo.yaml:3: steps[0].do: "subscibe" is not known; did you mean "subscribe"?`,
+		"replay " + name:                          typo,
 		"explain offers.conservd":                 `did you mean "offers.conserved"`,
 		"judge " + name + " --out " + t.TempDir(): "not a history",
 	} {
@@ -88,7 +93,8 @@ func TestAnInterruptedRunLeavesAReport(t *testing.T) {
 	root.SetArgs([]string{"run", "--target", "sim", "--duration", "1h", "--out", out})
 	root.SetOut(interrupter(cancel))
 	root.SetErr(interrupter(cancel))
-	if status, r := execute(ctx, root), loadReport(t, out); status != report.ExitInconclusive || r.Count(report.Pass) > 0 || r.Count(report.Inconclusive) == 0 {
+	status, r := execute(ctx, root), loadReport(t, out)
+	if status != report.ExitInconclusive || r.Count(report.Pass) > 0 || r.Count(report.Inconclusive) == 0 {
 		t.Errorf("exit %d with %s, want it inconclusive", status, r.Tally())
 	}
 }

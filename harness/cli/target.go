@@ -24,9 +24,13 @@ type targetFlags struct {
 }
 
 func (t *targetFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&t.spec, "target", "", "docker:IMAGE[,AGENT_IMAGE], local:PREFIX, http(s)://HOST:PORT, sim or sim:FAULT (default $MESOSCHECK_TARGET, or sim outside CI)")
-	flags.BoolVar(&t.options.Remote.Disposable, "disposable", false, "allow the running cluster at http(s)://HOST:PORT to be changed, and even broken")
-	flags.StringVar(&t.options.Remote.TaskUser, "task-user", "", "run tasks on a running cluster as this `USER` (default nobody)")
+	flags.StringVar(&t.spec, "target", "",
+		"docker:IMAGE[,AGENT_IMAGE], local:PREFIX, http(s)://HOST:PORT, "+
+			"sim or sim:FAULT (default $MESOSCHECK_TARGET, or sim outside CI)")
+	flags.BoolVar(&t.options.Remote.Disposable, "disposable", false,
+		"allow the running cluster at http(s)://HOST:PORT to be changed, and even broken")
+	flags.StringVar(&t.options.Remote.TaskUser, "task-user", "",
+		"run tasks on a running cluster as this `USER` (default nobody)")
 	t.options.Remote.AddFlags(flags)
 	t.registerOptions(flags)
 }
@@ -37,11 +41,15 @@ func (t *targetFlags) registerOptions(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&t.options.AgentFlags, "agent-flag", nil, "a `--name=value` for each agent; may be repeated")
 	flags.StringArrayVar(&t.options.Env, "env", nil, "`K=V` for every daemon; may be repeated")
 	flags.StringVar(&t.options.Platform, "platform", "", "the image's platform, such as linux/amd64")
-	flags.StringVar(&t.options.ZooKeeper, "zookeeper", "", "docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
-	flags.StringVar(&t.options.Upgrade, "upgrade-to", "", "docker:IMAGE or local:PREFIX of a newer build, for cases that upgrade a running cluster")
+	flags.StringVar(&t.options.ZooKeeper, "zookeeper", "",
+		"docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
+	flags.StringVar(&t.options.Upgrade, "upgrade-to", "",
+		"docker:IMAGE or local:PREFIX of a newer build, for cases that upgrade a running cluster")
 	flags.BoolVar(&t.options.InsecureOpenPorts, "insecure-open-ports", false,
-		"run local: daemons on 127.0.0.1 and not in a private network, so that any user of this machine can run commands as you")
-	flags.Float64Var(&t.options.TimeScale, "time-scale", 1, "stretch deadlines and pings, for a slow or emulated machine")
+		"run local: daemons on 127.0.0.1 and not in a private network, "+
+			"so that any user of this machine can run commands as you")
+	flags.Float64Var(&t.options.TimeScale, "time-scale", 1,
+		"stretch deadlines and pings, for a slow or emulated machine")
 	flags.IntVar(&t.parallel, "parallel", 0, "the most clusters that may exist at once (default by cores and memory)")
 }
 
@@ -54,7 +62,8 @@ func (t *targetFlags) resolve() error {
 	case t.parallel < 0 || t.parallel > most:
 		return usageError(fmt.Errorf("--parallel must be from 1 to %d", most))
 	case t.spec == "" && inCI():
-		return usageError(errors.New("in CI the target must be named, so that no one takes the simulator for Mesos: give --target docker:IMAGE, local:PREFIX or sim"))
+		return usageError(errors.New("in CI the target must be named, so that no one takes the simulator for Mesos: " +
+			"give --target docker:IMAGE, local:PREFIX or sim"))
 	}
 	t.spec = cmp.Or(t.spec, "sim")
 	return nil
@@ -85,7 +94,8 @@ func (t *targetFlags) withLab(cmd *cobra.Command, use func(*runner.Lab) error) (
 			result = errors.Join(exitWith(report.ExitInconclusive), result)
 			fmt.Fprintln(cmd.ErrOrStderr(), "mesoscheck:", report.PrintableLines(err.Error()))
 		} else if err != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "mesoscheck: cleaning up:", report.Printable(err.Error()), "; run 'mesoscheck clean'")
+			fmt.Fprintln(cmd.ErrOrStderr(), "mesoscheck: cleaning up:",
+				report.Printable(err.Error()), "; run 'mesoscheck clean'")
 		}
 	}()
 	if err := lab.Prepare(cmd.Context()); err != nil {

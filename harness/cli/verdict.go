@@ -25,7 +25,8 @@ type verdictFlags struct {
 func (v *verdictFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&v.choice.Only, "only", nil, "judge only the properties whose id matches this `GLOB`")
 	flags.StringSliceVar(&v.choice.Skip, "skip", nil, "leave out the properties whose id matches this `GLOB`")
-	flags.StringSliceVar(&v.choice.Require, "require", nil, "exit 3 unless the properties that match this `GLOB` are exercised")
+	flags.StringSliceVar(&v.choice.Require, "require", nil,
+		"exit 3 unless the properties that match this `GLOB` are exercised")
 	flags.StringArrayVar(&v.knownFiles, "known", nil, "a `FILE` that adds or retracts known defects")
 	flags.BoolVar(&v.strict, "strict", false, "fail on known defects and advisory properties too")
 	v.registerOutput(flags)

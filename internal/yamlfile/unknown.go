@@ -8,7 +8,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Unknown says that a word is not valid. It names a valid one that is near, and otherwise lists them, unless they are too many.
+// Unknown says that a word is not valid. It names a valid one that is near, and otherwise lists them,
+// unless they are too many.
 func Unknown(word string, valid []string) string {
 	const mostListed = 60
 	valid = slices.Sorted(slices.Values(valid))
@@ -21,7 +22,8 @@ func Unknown(word string, valid []string) string {
 	return fmt.Sprintf("%.60q is not known; it can be: %s", word, strings.Join(valid, ", "))
 }
 
-// Near returns the valid word of which a word is a slip of the finger, or a longer form, as refuse_seconds is of refuse.
+// Near returns the valid word of which a word is a slip of the finger, or a longer form,
+// as refuse_seconds is of refuse.
 func Near(word string, valid []string) (nearest string, ok bool) {
 	const longest, farthest = 100, 2
 	word = fold(word[:min(len(word), longest)])

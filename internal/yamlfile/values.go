@@ -32,7 +32,8 @@ func describe(node ast.Node) string {
 
 var truths = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-// fillScalar reads text, a truth, a number or a duration. A number with the tag unit:"seconds" may be given as a duration.
+// fillScalar reads text, a truth, a number or a duration.
+// A number with the tag unit:"seconds" may be given as a duration.
 func fillScalar(node ast.Node, into reflect.Value, tag reflect.StructTag) error {
 	text, isScalar := scalarText(node)
 	var value any
@@ -80,7 +81,9 @@ const day = 24 * time.Hour
 
 // mesosUnits are the units of Mesos's flags that Go does not have.
 var (
-	mesosUnits    = map[string]time.Duration{"sec": time.Second, "min": time.Minute, "hr": time.Hour, "day": day, "week": 7 * day}
+	mesosUnits = map[string]time.Duration{
+		"sec": time.Second, "min": time.Minute, "hr": time.Hour, "day": day, "week": 7 * day,
+	}
 	mesosDuration = regexp.MustCompile(`^([\d.]+) ?(sec|min|hr|day|week)s?$`)
 )
 

@@ -21,9 +21,12 @@ type values struct {
 func TestValuesAreReadAsSpelled(t *testing.T) {
 	for line, want := range map[string]values{
 		"text: 1.10": {Text: "1.10"}, "text: 010": {Text: "010"}, "text: 0x10": {Text: "0x10"},
-		"count: 010": {Count: 10}, "count: -3": {Count: -3}, "share: 1e+12": {Share: 1e12}, "share: .5": {Share: 0.5}, "wait: 2s": {Wait: 2 * time.Second},
-		"wait: 2mins": {Wait: 2 * time.Minute}, "wait: 0.5secs": {Wait: time.Second / 2}, "wait: 1weeks": {Wait: 168 * time.Hour},
-		"refuse: 5": {Refuse: 5}, "refuse: 5s": {Refuse: 5}, "refuse: 2mins": {Refuse: 120}, "refuse: -1": {Refuse: -1},
+		"count: 010": {Count: 10}, "count: -3": {Count: -3}, "share: 1e+12": {Share: 1e12},
+		"share: .5": {Share: 0.5}, "wait: 2s": {Wait: 2 * time.Second},
+		"wait: 2mins": {Wait: 2 * time.Minute}, "wait: 0.5secs": {Wait: time.Second / 2},
+		"wait: 1weeks": {Wait: 168 * time.Hour},
+		"refuse: 5":    {Refuse: 5}, "refuse: 5s": {Refuse: 5},
+		"refuse: 2mins": {Refuse: 120}, "refuse: -1": {Refuse: -1},
 		"forced: True": {Forced: true}, "forced: yes": {Forced: true}, "text: |-\n  a\n  b": {Text: "a\nb"},
 		"roles: db": {Roles: []string{"db"}}, "roles: [db, 1.0]": {Roles: []string{"db", "1.0"}},
 	} {
@@ -38,7 +41,8 @@ func TestValuesAreReadAsSpelled(t *testing.T) {
 func TestWrongValuesAreRefusedByLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"count: many": "a whole number", "count: 1.5": "a whole number", "count: 1e30": "a whole number",
-		"share: 1,5": "a number", "share: .nan": "a number", "share: 5s": "a number", "refuse: long": "a number of seconds",
+		"share: 1,5": "a number", "share: .nan": "a number",
+		"share: 5s": "a number", "refuse: long": "a number of seconds",
 		"wait: 5": "with its unit", "wait: 99999999weeks": "292 years", "wait:": "no value",
 		"text: [a]": "it is a list, and must be text", "forced: 2": "true or false", "roles: db,web": "[a, b]",
 		"text: !!binary YQ==": "tags", "cuont: 1": `did you mean "count"?`, "colour: red": "it can be: count, forced",
@@ -64,13 +68,15 @@ func TestOnlyWhatIsNearIsSuggested(t *testing.T) {
 }
 
 func TestNoBreakSpaceIsNamed(t *testing.T) {
-	if _, err := Decode("f", []byte("format:\u00a01\ntext: a"), 1, &values{}); err == nil || !strings.Contains(err.Error(), "no-break space") {
+	_, err := Decode("f", []byte("format:\u00a01\ntext: a"), 1, &values{})
+	if err == nil || !strings.Contains(err.Error(), "no-break space") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestATabIsNamed(t *testing.T) {
-	if _, err := Decode("f", []byte("format: 1\nroles:\n\t- a"), 1, &values{}); err == nil || !strings.Contains(err.Error(), "a tab") {
+	_, err := Decode("f", []byte("format: 1\nroles:\n\t- a"), 1, &values{})
+	if err == nil || !strings.Contains(err.Error(), "a tab") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -84,7 +84,8 @@ func DecodeKnown(name string, data []byte, format int, into any) (doc *Document,
 	doc.fill("", body, file, "")
 	switch given := int(file.FieldByName("Format").Int()); {
 	case given > format:
-		return nil, doc.Locate(Problemf("format", "format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck", given, format))
+		return nil, doc.Locate(Problemf("format",
+			"format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck", given, format))
 	case len(doc.problems) > 0:
 		return nil, doc.Locate(doc.problems...)
 	case given < 1:
@@ -94,7 +95,8 @@ func DecodeKnown(name string, data []byte, format int, into any) (doc *Document,
 }
 
 // Check returns an error for some problems and for each unknown key, or nil if there are none.
-// It leaves out the unknown keys of a mapping with a problem in one of its own keys, since the caller knows more of that.
+// It leaves out the unknown keys of a mapping with a problem in one of its own keys,
+// since the caller knows more of that.
 func (d *Document) Check(problems ...*Problem) error {
 	spoken := map[string]bool{}
 	for _, p := range problems {
@@ -151,10 +153,12 @@ func (d *Document) checkTokens(tokens token.Tokens) error {
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
 		case token.AliasType:
-			return fmt.Errorf("%s:%d: aliases are not supported; write the value out, in quotes if it begins with *", d.name, line)
+			return fmt.Errorf("%s:%d: aliases are not supported; write the value out, in quotes if it begins with *",
+				d.name, line)
 		}
 		if t.Type == token.StringType && spacedWrongly.MatchString(t.Value) {
-			return fmt.Errorf("%s:%d: the line has a no-break space, which YAML does not count as a space", d.name, line)
+			return fmt.Errorf("%s:%d: the line has a no-break space, which YAML does not count as a space",
+				d.name, line)
 		}
 		if depth+dashes > MaxDepth || t.Position.IndentNum > 8*MaxDepth {
 			return fmt.Errorf("%s:%d: nested more than %d deep", d.name, line, MaxDepth)

@@ -134,7 +134,9 @@ func writeReservations(r *mesos.Resource, levels []Reservation, format Format) {
 		for _, level := range levels {
 			role = level.Role
 			if !level.Static {
-				r.Reservation = &mesos.Resource_ReservationInfo{Principal: optional(level.Principal), Labels: level.labels()}
+				r.Reservation = &mesos.Resource_ReservationInfo{
+					Principal: optional(level.Principal), Labels: level.labels(),
+				}
 			}
 		}
 		r.Role = &role

@@ -139,7 +139,8 @@ func (s Set) Contains(o Set) bool {
 	for i := range o {
 		want := &o[i]
 		have := s.find(&want.Kind)
-		if have == nil || have.Milli < want.Milli || want.IsVolume() && have.Milli != want.Milli || len(want.Ranges.without(have.Ranges)) > 0 {
+		if have == nil || have.Milli < want.Milli || want.IsVolume() && have.Milli != want.Milli ||
+			len(want.Ranges.without(have.Ranges)) > 0 {
 			return false
 		}
 	}

@@ -72,11 +72,16 @@ func TestArithmeticAgreesWithCounting(t *testing.T) {
 		stock.Fill(a.set())
 		stock.Take(b.set())
 		for name, pair := range map[string][2]Set{
-			"Take":   {stock.Left(), beyond},
-			"Of":     {Of(slices.Concat(a.set(), b.set())...), a.set().Plus(b.set())},
-			"Plus":   {a.set().Plus(b.set()), a.with(b, func(x, y int64) int64 { return x + y }, func(x, y bool) bool { return x || y })},
+			"Take": {stock.Left(), beyond},
+			"Of":   {Of(slices.Concat(a.set(), b.set())...), a.set().Plus(b.set())},
+			"Plus": {a.set().Plus(b.set()), a.with(b, func(x, y int64) int64 { return x + y }, func(x, y bool) bool {
+				return x || y
+			})},
 			"Beyond": {a.set().Beyond(b.set()), beyond},
-			"Common": {a.set().Common(b.set()), a.with(b, func(x, y int64) int64 { return min(x, y) }, func(x, y bool) bool { return x && y })},
+			"Common": {
+				a.set().Common(b.set()),
+				a.with(b, func(x, y int64) int64 { return min(x, y) }, func(x, y bool) bool { return x && y }),
+			},
 		} {
 			if !pair[0].Equal(pair[1]) {
 				t.Fatalf("%s of %v and %v is %v, want %v", name, a.set(), b.set(), pair[0], pair[1])
@@ -90,7 +95,10 @@ func TestArithmeticAgreesWithCounting(t *testing.T) {
 
 func TestEveryWireFormatReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		volume := Kind{Name: "disk", Reservations: kinds[3].Reservations, Volume: Volume{"v", "p", "path"}, Shared: rapid.Bool().Draw(t, "shared")}
+		volume := Kind{
+			Name: "disk", Reservations: kinds[3].Reservations,
+			Volume: Volume{"v", "p", "path"}, Shared: rapid.Bool().Draw(t, "shared"),
+		}
 		set := drawModel(t).set().Plus(Of(Item{Kind: volume, Milli: 64000}))
 		for _, format := range []Format{Refined, Legacy, Endpoint} {
 			if got, err := FromProto(set.Proto(format, "a")); err != nil || !got.Equal(set) {
@@ -122,7 +130,10 @@ func TestText(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	if _, err := FromProto([]mesos.Resource{{Name: "cpus", Type: mesos.SCALAR.Enum(), Scalar: &mesos.Value_Scalar{Value: -1}}}); err == nil {
+	_, err = FromProto([]mesos.Resource{
+		{Name: "cpus", Type: mesos.SCALAR.Enum(), Scalar: &mesos.Value_Scalar{Value: -1}},
+	})
+	if err == nil {
 		t.Error("a negative scalar was accepted")
 	}
 }

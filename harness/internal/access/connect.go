@@ -103,9 +103,11 @@ func (t *transport) listedLeader(ctx context.Context, location string) (*url.URL
 	}
 	// A master names its leader as //HOST:PORT. A login page or a catch-all redirect has more.
 	leader := &url.URL{Scheme: t.master.Scheme, Host: target.Host}
-	if reply.status != http.StatusTemporaryRedirect || reply.location != "//"+target.Host || origin(leader) != origin(target) {
+	if reply.status != http.StatusTemporaryRedirect || reply.location != "//"+target.Host ||
+		origin(leader) != origin(target) {
 		return nil, fmt.Errorf("it redirects to %q, which it does not list as the leading master; "+
-			"if that is a master you trust, give its URL instead", t.credential().redact(target.Scheme+"://"+target.Host))
+			"if that is a master you trust, give its URL instead",
+			t.credential().redact(target.Scheme+"://"+target.Host))
 	}
 	return leader, nil
 }
@@ -114,13 +116,16 @@ func (t *transport) checkIsMaster(reply probeReply) error {
 	var response struct{ Type string }
 	switch principal := t.credential().Principal; {
 	case reply.status == http.StatusUnauthorized && principal == "":
-		return fmt.Errorf("it wants credentials (HTTP 401); give --credentials-file, or set %s and %s", principalVariable, secretVariable)
+		return fmt.Errorf("it wants credentials (HTTP 401); give --credentials-file, or set %s and %s",
+			principalVariable, secretVariable)
 	case reply.status == http.StatusUnauthorized, reply.status == http.StatusForbidden:
 		return fmt.Errorf("it refuses the credentials (HTTP %d)", reply.status)
 	case reply.status == http.StatusServiceUnavailable:
 		return errors.New("no leader is elected, or the leader is still recovering (HTTP 503)")
 	case reply.status != http.StatusOK:
-		return fmt.Errorf("GET_MASTER gave HTTP %d; check the URL's scheme, and that it is a master's and not an agent's", reply.status)
+		return fmt.Errorf(
+			"GET_MASTER gave HTTP %d; check the URL's scheme, and that it is a master's and not an agent's",
+			reply.status)
 	case json.Unmarshal(reply.body, &response) != nil || response.Type != "GET_MASTER":
 		return errors.New("it does not answer GET_MASTER as a Mesos master does")
 	}

@@ -161,7 +161,8 @@ func TestTransportKeepsCredentialsToTheLeader(t *testing.T) {
 	leader, other := serve(t, false, leading), serve(t, false, leading)
 	c := connect(t, leader.URL, Options{})
 	for s, want := range map[*server]int{leader: http.StatusOK, other: http.StatusUnauthorized} {
-		if reply, err := wire.NewClient(s.URL, c.Transport).Do(t.Context(), wire.Request{}); err != nil || reply.Status != want {
+		reply, err := wire.NewClient(s.URL, c.Transport).Do(t.Context(), wire.Request{})
+		if err != nil || reply.Status != want {
 			t.Errorf("got HTTP %d, %v; want HTTP %d", reply.Status, err, want)
 		}
 	}
@@ -202,7 +203,9 @@ func TestFailuresNameTheCause(t *testing.T) {
 		"not an agent's":             status(http.StatusBadRequest),
 		"does not answer GET_MASTER": status(http.StatusOK),
 		"malformed address":          status(http.StatusTemporaryRedirect),
-		"no leader after":            func(w http.ResponseWriter, r *http.Request) { redirecting("//"+r.Host, "//"+r.Host)(w, r) },
+		"no leader after": func(w http.ResponseWriter, r *http.Request) {
+			redirecting("//"+r.Host, "//"+r.Host)(w, r)
+		},
 		"[redacted]": func(w http.ResponseWriter, _ *http.Request) {
 			connection, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprintf(connection, "%s\r\n\r\n", operator.token())

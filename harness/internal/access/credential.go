@@ -79,7 +79,8 @@ func readCredential(path string) (credential, error) {
 	}
 	words := strings.Fields(text)
 	if len(words) != 2 {
-		return credential{}, fmt.Errorf(`expected the two words "PRINCIPAL SECRET" or a JSON object, but found %d`, len(words))
+		return credential{}, fmt.Errorf(`expected the two words "PRINCIPAL SECRET" or a JSON object, but found %d`,
+			len(words))
 	}
 	return credential{words[0], words[1]}, nil
 }
@@ -91,7 +92,8 @@ func parseJSONCredential(data []byte) (credential, error) {
 	}
 	err := json.Unmarshal(data, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return credential{}, fmt.Errorf("malformed JSON on line %d", 1+strings.Count(string(data[:syntax.Offset]), "\n"))
+		return credential{}, fmt.Errorf("malformed JSON on line %d",
+			1+strings.Count(string(data[:syntax.Offset]), "\n"))
 	}
 	switch {
 	case err != nil:

@@ -41,11 +41,13 @@ type Options struct {
 // AddFlags binds the options to --ca-file, --cert-file, --key-file and --credentials-file.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.CAFile, "ca-file", "", "trust only the certificate authorities in this PEM `FILE`")
-	flags.StringVar(&o.CertFile, "cert-file", "", "show the client certificate in this PEM `FILE` to a master that asks")
+	flags.StringVar(&o.CertFile, "cert-file", "",
+		"show the client certificate in this PEM `FILE` to a master that asks")
 	flags.StringVar(&o.KeyFile, "key-file", "",
 		"read the client certificate's key from this PEM `FILE` (default: --cert-file)")
 	flags.StringVar(&o.CredentialsFile, "credentials-file", "",
-		"read \"PRINCIPAL SECRET\" or Mesos's JSON form from `FILE` (default: $"+principalVariable+" and $"+secretVariable+")")
+		"read \"PRINCIPAL SECRET\" or Mesos's JSON form from `FILE` "+
+			"(default: $"+principalVariable+" and $"+secretVariable+")")
 }
 
 // readText leaves the path out of its errors, in case a secret was typed in its place.

@@ -72,7 +72,8 @@ func TestPrintableHidesAnUnescapedSecret(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		noise := rapid.StringMatching(`[/?#@:%\[\] 0-9a]{0,4}`)
-		url := "https://operator:" + noise.Draw(t, "before") + "hunter2" + noise.Draw(t, "after") + "@master.invalid:5050"
+		url := "https://operator:" + noise.Draw(t, "before") + "hunter2" + noise.Draw(t, "after") +
+			"@master.invalid:5050"
 		if shown := Printable(url); strings.Contains(shown, "hunter2") {
 			t.Fatalf("%s is shown as %s", url, shown)
 		}

@@ -49,7 +49,9 @@ func (h bareHarness) play(ctx context.Context, target cluster.Target, length tim
 	return end(steps), nil
 }
 
-func (h bareHarness) playOnOneCluster(ctx context.Context, target cluster.Target, length time.Duration) (_ lap, err error) {
+func (h bareHarness) playOnOneCluster(
+	ctx context.Context, target cluster.Target, length time.Duration,
+) (_ lap, err error) {
 	c, err := target.Start(ctx, h.shape())
 	if err != nil {
 		return lap{}, err
@@ -80,7 +82,10 @@ func (h bareHarness) playCase(ctx context.Context, witness *bareScheduler, ident
 		}
 		if time.Sleep(h.sleep); h.interval == 0 {
 			read := &master.Call{Type: master.Call_GET_MAINTENANCE_STATUS}
-			err = errors.Join(err, witness.call(ctx, calls.Revive()), s.client.Operator(ctx, read, nil), s.client.Operator(ctx, read, nil),
+			err = errors.Join(err,
+				witness.call(ctx, calls.Revive()),
+				s.client.Operator(ctx, read, nil),
+				s.client.Operator(ctx, read, nil),
 				s.call(ctx, calls.Reconcile(calls.ReconcileTasks(map[string]string{"barrier": "barrier"}))))
 			err = errors.Join(err, s.await(func(e *scheduler.Event) bool { return e.Update != nil }))
 		}
@@ -102,7 +107,9 @@ type bareScheduler struct {
 	offers   []mesos.OfferID
 }
 
-func subscribe(ctx context.Context, client *wire.Client, identity cluster.Identity, roles ...string) (*bareScheduler, error) {
+func subscribe(
+	ctx context.Context, client *wire.Client, identity cluster.Identity, roles ...string,
+) (*bareScheduler, error) {
 	request, err := wire.Protobuf.Request(wire.SchedulerPath, calls.Subscribe(&mesos.FrameworkInfo{
 		User: identity.User, Name: "bench", Principal: &identity.Principal, Roles: roles,
 		Capabilities: []mesos.FrameworkInfo_Capability{{Type: mesos.FrameworkInfo_Capability_MULTI_ROLE}},

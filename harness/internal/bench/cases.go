@@ -32,8 +32,10 @@ func hoarding(tasks int) cases.Case {
 	c := cases.Case{Name: "hoarding", Steps: []cases.Step{{Do: cases.Subscribe, Framework: "f"}}}
 	c.Cluster.Agents = []cases.Agent{{Resources: fmt.Sprintf("cpus:%d;mem:%d", tasks, 100*tasks)}}
 	for range tasks / together {
-		c.Steps = append(c.Steps, cases.Step{Do: cases.Accept, Ops: slices.Repeat([]cases.Op{{Do: cases.Launch}}, together)})
-		c.Steps = append(c.Steps, slices.Repeat([]cases.Step{{Do: cases.Finish}, {Do: cases.ExitExecutor}}, together)...)
+		c.Steps = append(c.Steps,
+			cases.Step{Do: cases.Accept, Ops: slices.Repeat([]cases.Op{{Do: cases.Launch}}, together)})
+		c.Steps = append(c.Steps,
+			slices.Repeat([]cases.Step{{Do: cases.Finish}, {Do: cases.ExitExecutor}}, together)...)
 	}
 	everything := cases.Op{Do: cases.Launch, Resources: c.Cluster.Agents[0].Resources}
 	c.Steps = append(c.Steps, cases.Step{Do: cases.Accept, Offers: []string{"same-agent"}, Ops: []cases.Op{everything}})

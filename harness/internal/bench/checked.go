@@ -50,7 +50,10 @@ func playMix(ctx context.Context, target cluster.Target, length time.Duration) (
 	lab := runner.NewLab(target, runner.LabOptions{})
 	defer func() { err = errors.Join(err, lab.Close(), os.RemoveAll(out)) }()
 	end := startLap()
-	r := runner.Run(ctx, lab, runner.Plan{Seed: uint64(time.Now().Unix()), Duration: 6 * length, Known: runner.KnownFor(known.Apache(), target.Info()), Out: out})
+	r := runner.Run(ctx, lab, runner.Plan{
+		Seed: uint64(time.Now().Unix()), Duration: 6 * length,
+		Known: runner.KnownFor(known.Apache(), target.Info()), Out: out,
+	})
 	if r.ExitCode() != report.ExitOK {
 		return lap{}, fmt.Errorf("the run with seed %d did not pass: %s %s", r.Seed, r.Tally(), r.Problem)
 	}

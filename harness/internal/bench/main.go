@@ -36,7 +36,8 @@ var parts = []part{{"start", bench.starts}, {"rates", bench.rates}, {"scale", be
 func main() {
 	var b bench
 	flag.StringVar(&b.spec, "target", "sim", "docker:IMAGE, local:PREFIX or sim")
-	flag.DurationVar(&b.each, "each", 10*time.Second, "how long to run each contender; a case that has begun is finished")
+	flag.DurationVar(&b.each, "each", 10*time.Second,
+		"how long to run each contender; a case that has begun is finished")
 	only := flag.String("only", "", "the one table to make: start, rates or scale")
 	flag.Parse()
 	chosen := slices.DeleteFunc(parts, func(p part) bool { return *only != "" && !strings.EqualFold(*only, p.name) })

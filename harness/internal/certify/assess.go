@@ -37,7 +37,8 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 	if err := p.checkClaims(r); err != nil {
 		return nil, err
 	}
-	witnesses, err := p.examine(folder, slices.DeleteFunc(slices.Clone(files), func(name string) bool { return path.Dir(name) != historyFolder }))
+	elsewhere := func(name string) bool { return path.Dir(name) != historyFolder }
+	witnesses, err := p.examine(folder, slices.DeleteFunc(slices.Clone(files), elsewhere))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,8 @@ func (p *plan) assess(r *report.Report, folder string, files []string) (*assessm
 	if len(missing) > 0 {
 		a.unfinished = "the plan was cut short: there is no whole history of " + some(missing)
 	} else if next := p.nextBatches(r.Seed, shard, r.Certificate.Batches, shortIn(r, a.doubts)); len(next) > 0 {
-		a.unfinished = "the plan was cut short: it has further cases for the topic " + next[0].Topic + ", which is short of exercises"
+		a.unfinished = "the plan was cut short: it has further cases for the topic " + next[0].Topic +
+			", which is short of exercises"
 	}
 	a.decide(r)
 	return a, nil
@@ -119,7 +121,9 @@ func (p *plan) confirmFailures(r *report.Report, a *assessment, folder string, f
 	confirmed, defects := report.Failures{}, p.defectsOf(r.Target)
 	for n, f := range r.Failures {
 		shown := witnesses[n].failures
-		i := slices.IndexFunc(shown, func(g report.Failure) bool { return g.Property == f.Property && g.Kind == f.Kind })
+		i := slices.IndexFunc(shown, func(g report.Failure) bool {
+			return g.Property == f.Property && g.Kind == f.Kind
+		})
 		switch {
 		case i < 0 && (p.release == nil || r.Property(f.Property) == nil):
 			return unsupported("the report lists a failure of %s, which %s does not show", f.Property, f.History)
@@ -143,8 +147,10 @@ func (a *assessment) file(r *report.Report, w *witness, defects known.List) {
 		switch listed := r.Failures.Of(f.Group()); {
 		case listed != nil:
 			listed.Seen++
-		case f.Absence && f.Known == "": // the run drops one that no replay shows, since a stalled machine looks the same
-			a.doubts[f.Property] = cmp.Or(a.doubts[f.Property], fmt.Sprintf("a wait expired in %s, and no replay confirms it: %s", w.file, f.Detail))
+		case f.Absence && f.Known == "":
+			// The run drops one that no replay shows, since a stalled machine looks the same.
+			a.doubts[f.Property] = cmp.Or(a.doubts[f.Property],
+				fmt.Sprintf("a wait expired in %s, and no replay confirms it: %s", w.file, f.Detail))
 		default:
 			r.Failures, a.unlisted = append(r.Failures, f), append(a.unlisted, f)
 		}
@@ -164,7 +170,8 @@ func (p *plan) label(r *report.Report) {
 		if f.Origin = report.New; f.Known != "" {
 			f.Origin, origin = report.Inherited, &counts.Inherited
 		}
-		switch p.properties[slices.IndexFunc(p.properties, func(property properties.Property) bool { return property.ID == f.Property })].Source {
+		broken := slices.IndexFunc(p.properties, func(q properties.Property) bool { return q.ID == f.Property })
+		switch p.properties[broken].Source {
 		case properties.Observed:
 			f.Breaks = report.BreaksNothing
 			continue
@@ -191,6 +198,8 @@ func short(p report.Property) bool {
 // shortIn tells the topics that need more cases. A property in doubt needs none, since it cannot pass.
 func shortIn(r *report.Report, doubts map[string]string) func(topic string) bool {
 	return func(topic string) bool {
-		return slices.ContainsFunc(r.Properties, func(p report.Property) bool { return p.Topic() == topic && short(p) && doubts[p.ID] == "" })
+		return slices.ContainsFunc(r.Properties, func(p report.Property) bool {
+			return p.Topic() == topic && short(p) && doubts[p.ID] == ""
+		})
 	}
 }

@@ -56,13 +56,17 @@ func editHistory(t *testing.T, file string, edit func(history.History) history.H
 	must(t, edit(h).Save(file))
 }
 
-// disguise passes a simulator's bundle off as one of Mesos, which is the only way to reach those verdicts without a cluster.
+// disguise passes a simulator's bundle off as one of Mesos,
+// which is the only way to reach those verdicts without a cluster.
 func disguise(t *testing.T, p *plan, r *report.Report, folder string) {
 	files, err := listFiles(folder)
 	must(t, err)
 	for _, name := range files {
 		if strings.Contains(name, ".jsonl") {
-			editHistory(t, filepath.Join(folder, name), func(h history.History) history.History { h[0].Start.Simulator = false; return h })
+			editHistory(t, filepath.Join(folder, name), func(h history.History) history.History {
+				h[0].Start.Simulator = false
+				return h
+			})
 		}
 	}
 	r.Target.Simulator = false
@@ -70,7 +74,9 @@ func disguise(t *testing.T, p *plan, r *report.Report, folder string) {
 }
 
 func topic(r *report.Report, name string) report.TopicVerdict {
-	return r.Certificate.Topics[slices.IndexFunc(r.Certificate.Topics, func(t report.TopicVerdict) bool { return t.Topic == name })]
+	return r.Certificate.Topics[slices.IndexFunc(r.Certificate.Topics, func(t report.TopicVerdict) bool {
+		return t.Topic == name
+	})]
 }
 
 func wantError(t *testing.T, err error, unsupported bool, cause string) {
@@ -83,7 +89,7 @@ func wantError(t *testing.T, err error, unsupported bool, cause string) {
 func TestMinimumsNameRequiredProperties(t *testing.T) {
 	p := current()
 	for id := range p.minimums {
-		if !slices.ContainsFunc(p.properties, func(property properties.Property) bool { return property.ID == id && property.Required() }) {
+		if !slices.ContainsFunc(p.properties, func(q properties.Property) bool { return q.ID == id && q.Required() }) {
 			t.Errorf("%s is no required property", id)
 		}
 	}
@@ -100,13 +106,15 @@ func TestSimulatorIsNeverCertified(t *testing.T) {
 	if r.ExitCode() != report.ExitInconclusive || len(r.Certificate.Gaps) != 1 {
 		t.Errorf("the verdict is %s, with the gaps %q", r.Certificate.Verdict, r.Certificate.Gaps)
 	}
-	if batches := r.Certificate.Batches; len(batches) < 3 || batches[2].Topic != "quota" || r.Property("quota.calls-validated").Exercised < 15 {
+	batches := r.Certificate.Batches
+	if len(batches) < 3 || batches[2].Topic != "quota" || r.Property("quota.calls-validated").Exercised < 15 {
 		t.Errorf("the short topic was not topped up: %+v", batches)
 	}
 	if command := r.Certificate.Commands[0]; command != "mesoscheck certify --target sim '--env=A=b c' --seed 2" {
 		t.Errorf("the command is %s", command)
 	}
-	if badge, _ := os.ReadFile(filepath.Join(folder, "badge.svg")); !strings.Contains(string(badge), ">simulator, not certified<") {
+	badge, _ := os.ReadFile(filepath.Join(folder, "badge.svg"))
+	if !strings.Contains(string(badge), ">simulator, not certified<") {
 		t.Errorf("the badge is %s", badge)
 	}
 	if disguise(t, p, r, folder); r.ExitCode() != report.ExitOK {
@@ -122,7 +130,8 @@ func TestFailuresAreLabelled(t *testing.T) {
 		verified, err := p.verify(folder)
 		must(t, err)
 		got := topic(verified.Report, "maintenance")
-		if verified.ExitCode() != report.ExitFailed || verified.Certificate.Counts != counts || got.Verdict != report.NotConformant || !slices.Contains(got.Reasons, reason) {
+		if verified.ExitCode() != report.ExitFailed || verified.Certificate.Counts != counts ||
+			got.Verdict != report.NotConformant || !slices.Contains(got.Reasons, reason) {
 			t.Errorf("got %+v and %+v, want %+v and %q", verified.Certificate.Counts, got, counts, reason)
 		}
 	}
@@ -137,7 +146,8 @@ func TestUnreachedMinimumIsIncomplete(t *testing.T) {
 	_, folder := certifyOn(t.Context(), t, p, "sim", Options{})
 	r, err := p.verify(folder)
 	must(t, err)
-	if got := topic(r.Report, "quota"); got.Verdict != report.Incomplete || !strings.HasSuffix(got.Reasons[0], "of 1000 exercises") {
+	got := topic(r.Report, "quota")
+	if got.Verdict != report.Incomplete || !strings.HasSuffix(got.Reasons[0], "of 1000 exercises") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -148,7 +158,8 @@ func TestASkippedPinnedStepIsIncompleteWhateverTheReportSays(t *testing.T) {
 	r, folder := certifyOn(t.Context(), t, p, "sim", Options{})
 	r.Departures = nil
 	disguise(t, p, r, folder)
-	if got := topic(r, "maintenance"); got.Verdict != report.Incomplete || !strings.HasSuffix(got.Reasons[0], "skipped a step") {
+	got := topic(r, "maintenance")
+	if got.Verdict != report.Incomplete || !strings.HasSuffix(got.Reasons[0], "skipped a step") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -172,16 +183,27 @@ func TestTopicVerdicts(t *testing.T) {
 		properties []report.Property
 		want       report.Verdict
 	}{
-		"the version lacks all":      {[]report.Property{old}, report.NotSupported},
-		"the version lacks some":     {[]report.Property{old, held}, report.Conformant},
-		"the harness lacks some":     {[]report.Property{held, {ID: "t.fault", Lacks: string(history.Faults)}}, report.Incomplete},
-		"one needs an extra":         {[]report.Property{held, {ID: "t.extra", Lacks: string(history.ZooKeeper)}}, report.Conformant},
-		"one is short":               {[]report.Property{held, {ID: "t.short", Exercised: 4, Minimum: 5}}, report.Incomplete},
-		"one is in doubt":            {[]report.Property{held, {ID: "t.doubted", Exercised: 5}}, report.Incomplete},
-		"an advisory one fails":      {[]report.Property{advisory, held}, report.Conformant},
-		"one fails and one is short": {[]report.Property{{ID: "t.broken"}, {ID: "t.short", Minimum: 5}}, report.NotConformant},
+		"the version lacks all":  {[]report.Property{old}, report.NotSupported},
+		"the version lacks some": {[]report.Property{old, held}, report.Conformant},
+		"the harness lacks some": {
+			[]report.Property{held, {ID: "t.fault", Lacks: string(history.Faults)}}, report.Incomplete,
+		},
+		"one needs an extra": {
+			[]report.Property{held, {ID: "t.extra", Lacks: string(history.ZooKeeper)}}, report.Conformant,
+		},
+		"one is short": {
+			[]report.Property{held, {ID: "t.short", Exercised: 4, Minimum: 5}}, report.Incomplete,
+		},
+		"one is in doubt":       {[]report.Property{held, {ID: "t.doubted", Exercised: 5}}, report.Incomplete},
+		"an advisory one fails": {[]report.Property{advisory, held}, report.Conformant},
+		"one fails and one is short": {
+			[]report.Property{{ID: "t.broken"}, {ID: "t.short", Minimum: 5}}, report.NotConformant,
+		},
 	} {
-		r := &report.Report{Properties: c.properties, Failures: []report.Failure{{Violation: properties.Violation{Property: "t.broken"}}}}
+		r := &report.Report{
+			Properties: c.properties,
+			Failures:   []report.Failure{{Violation: properties.Violation{Property: "t.broken"}}},
+		}
 		a := assessment{doubts: map[string]string{"t.doubted": "a wait expired"}}
 		if got := a.decideTopic(r, "t", false); got.Verdict != c.want {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
@@ -207,7 +229,8 @@ func TestShardsJoin(t *testing.T) {
 	must(t, err)
 	r, err := p.verify(whole)
 	must(t, err)
-	if !IsBundle(one) || IsBundle(t.TempDir()) || topic(r.Report, "quota").Verdict != report.Conformant || r.Certificate.Counts.New != 1 {
+	if !IsBundle(one) || IsBundle(t.TempDir()) || topic(r.Report, "quota").Verdict != report.Conformant ||
+		r.Certificate.Counts.New != 1 {
 		t.Errorf("got %+v", r.Certificate)
 	}
 	if r.Judged == 0 {

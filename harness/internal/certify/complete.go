@@ -15,7 +15,9 @@ import (
 func (p *plan) checkTarget(r *report.Report, w *witness) error {
 	if w.start.Version != r.Target.Version || w.start.Simulator != r.Target.Simulator {
 		on := report.Report{Target: r.Target}
-		on.Target.Version, on.Target.Simulator, on.Target.Name = w.start.Version, w.start.Simulator, "by its start record"
+		on.Target.Version = w.start.Version
+		on.Target.Simulator = w.start.Simulator
+		on.Target.Name = "by its start record"
 		return unsupported("%s was recorded on %s, but the report is about %s", w.file, on.Subject(), r.Subject())
 	}
 	for _, feature := range p.features {
@@ -31,12 +33,15 @@ func (p *plan) checkClaims(r *report.Report) error {
 	c := r.Certificate
 	for _, feature := range history.FeaturesOf(r.Target.Version) {
 		if slices.Contains(c.Lacks, string(feature)) {
-			return unsupported("the report says that the target lacks %s, which version %s has", feature, r.Target.Version)
+			return unsupported("the report says that the target lacks %s, which version %s has",
+				feature, r.Target.Version)
 		}
 	}
 	allowed := p.firstBatches(r.Seed)
 	if r.Seed <= FixedSeed || len(c.Batches) < len(allowed) || !slices.Equal(c.Batches[:len(allowed)], allowed) {
-		return unsupported("the plan was cut short or changed: it begins with %d cases of seed %d and %d of a fresh seed", p.fixed, FixedSeed, p.fresh)
+		return unsupported(
+			"the plan was cut short or changed: it begins with %d cases of seed %d and %d of a fresh seed",
+			p.fixed, FixedSeed, p.fresh)
 	}
 	for i := len(allowed); i < len(c.Batches); i++ {
 		next := p.nextBatches(r.Seed, runner.Shard{}, c.Batches[:i], func(string) bool { return true })
@@ -96,7 +101,8 @@ func (p *plan) unplayed(r *report.Report, shard runner.Shard, witnesses []*witne
 
 // leftOut reports whether a run may have left a case out, as it does the pinned ones that could harm a running cluster.
 func (p *plan) leftOut(r *report.Report, c cases.Case) bool {
-	return r.Target.Borrowed() && slices.ContainsFunc(p.pinned, func(pinned cases.Case) bool { return pinned.Name == c.Name })
+	return r.Target.Borrowed() &&
+		slices.ContainsFunc(p.pinned, func(pinned cases.Case) bool { return pinned.Name == c.Name })
 }
 
 // doubtLeftOut keeps the properties of the pinned cases that a running cluster did not get from passing.
@@ -113,7 +119,8 @@ func (p *plan) doubtLeftOut(r *report.Report, a *assessment, witnesses []*witnes
 	}
 }
 
-// doubtSkipped keeps the properties of a pinned case from passing if each of its plays skipped a step that is not optional.
+// doubtSkipped keeps the properties of a pinned case from passing if each of its
+// plays skipped a step that is not optional.
 func (p *plan) doubtSkipped(a *assessment, witnesses []*witness) {
 	if p.release != nil { // its steps are not kept
 		return
@@ -153,7 +160,9 @@ func ofVersion(feature string) bool {
 // avoidableSteps says which steps a run may have steered around: those of known
 // defects, or any on a running cluster or once a daemon has crashed for a new reason.
 func avoidableSteps(r *report.Report, defects known.List) func(cases.Step) bool {
-	crashed := slices.ContainsFunc(r.Failures, func(f report.Failure) bool { return f.Known == "" && f.Property == "cluster.survives" })
+	crashed := slices.ContainsFunc(r.Failures, func(f report.Failure) bool {
+		return f.Known == "" && f.Property == "cluster.survives"
+	})
 	return func(s cases.Step) bool {
 		return crashed || r.Target.Borrowed() || slices.ContainsFunc(defects, func(d known.Defect) bool {
 			return slices.ContainsFunc(s.Labels(), func(label string) bool { return slices.Contains(d.Avoid, label) })
@@ -171,7 +180,8 @@ func (w *witness) follows(c cases.Case, avoidable func(cases.Step) bool) bool {
 	for _, s := range c.Steps {
 		optional := avoidable(s) || s.Race || racing
 		for n := len(w.steps); n >= 0; n-- {
-			recorded := n > 0 && reached[n-1] && (w.steps[n-1].Skipped || w.steps[n-1].Label == string(s.Do) || s.Race || racing)
+			recorded := n > 0 && reached[n-1] &&
+				(w.steps[n-1].Skipped || w.steps[n-1].Label == string(s.Do) || s.Race || racing)
 			reached[n] = recorded || reached[n] && optional
 		}
 		racing = s.Race || racing && avoidable(s)

@@ -83,7 +83,8 @@ func unpack(name string) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cut short or damaged: %w", err)
 	case len(text) > maxHistoryBytes || bytes.Count(text, []byte("\n")) > maxHistoryLines:
-		return nil, fmt.Errorf("a history in a bundle may hold at most %d MiB and %d lines", maxHistoryBytes>>20, maxHistoryLines)
+		return nil, fmt.Errorf("a history in a bundle may hold at most %d MiB and %d lines",
+			maxHistoryBytes>>20, maxHistoryLines)
 	default:
 		return text, nil
 	}

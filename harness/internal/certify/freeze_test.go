@@ -57,7 +57,8 @@ func TestFreeze(t *testing.T) {
 	r, bundle := certifyOn(t.Context(), t, p, rescindsAll, Options{})
 	disguise(t, p, r, bundle)
 	must(t, p.freeze(frozen))
-	released, err := readReleased(p.version, os.DirFS(frozen), rejectOffers("offers.novel", "wrong")(properties.Catalogue()))
+	released, err := readReleased(p.version, os.DirFS(frozen),
+		rejectOffers("offers.novel", "wrong")(properties.Catalogue()))
 	must(t, err)
 	v, err := released.verify(bundle)
 	must(t, err)

@@ -49,7 +49,8 @@ func (p *plan) merge(folders []string, out string) (r *report.Report, err error)
 	r = p.blankReport(first.Lacks)
 	r.Target, r.Seed = parts[0].Target, parts[0].Seed
 	r.Certificate = &report.Certificate{
-		Plan: first.Plan, Fingerprint: first.Fingerprint, Product: first.Product, Flags: first.Flags, Lacks: first.Lacks, Batches: p.firstBatches(r.Seed),
+		Plan: first.Plan, Fingerprint: first.Fingerprint, Product: first.Product,
+		Flags: first.Flags, Lacks: first.Lacks, Batches: p.firstBatches(r.Seed),
 	}
 	for _, part := range parts {
 		if err := join(r, part, out); err != nil {
@@ -120,7 +121,8 @@ func mismatch(a, b part) string {
 func join(r *report.Report, p part, out string) error {
 	c := r.Certificate
 	c.Date, c.Commands = max(c.Date, p.Certificate.Date), append(c.Commands, p.Certificate.Commands...)
-	c.Batches = append(c.Batches, slices.DeleteFunc(p.Certificate.Batches, func(b report.Batch) bool { return b.Topic == "" })...)
+	c.Batches = append(c.Batches,
+		slices.DeleteFunc(p.Certificate.Batches, func(b report.Batch) bool { return b.Topic == "" })...)
 	r.AddSteps(p.Report)
 	r.AddExercises(exercisesOf(p.Report))
 	r.Seconds += p.Seconds

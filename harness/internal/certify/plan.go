@@ -88,7 +88,9 @@ func (p *plan) topUp(seed uint64, topic string, round int) report.Batch {
 
 // nextBatches returns a further batch for each topic that is short and has rounds left. Each topic
 // belongs to one shard, which must reach the minimums alone, since it cannot see the counts of the others.
-func (p *plan) nextBatches(seed uint64, shard runner.Shard, played []report.Batch, short func(topic string) bool) []report.Batch {
+func (p *plan) nextBatches(
+	seed uint64, shard runner.Shard, played []report.Batch, short func(topic string) bool,
+) []report.Batch {
 	var next []report.Batch
 	for i, topic := range p.topics() {
 		round := 1

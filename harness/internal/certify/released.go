@@ -141,14 +141,16 @@ func numberedName(name string) string { return generatedName.ReplaceAllString(na
 func verdictsOf(r *report.Report) *report.Report {
 	kept := &report.Report{Cases: r.Cases, Certificate: &report.Certificate{Counts: r.Certificate.Counts}}
 	for _, t := range r.Certificate.Topics {
-		kept.Certificate.Topics = append(kept.Certificate.Topics, report.TopicVerdict{Topic: t.Topic, Verdict: t.Verdict})
+		kept.Certificate.Topics = append(kept.Certificate.Topics,
+			report.TopicVerdict{Topic: t.Topic, Verdict: t.Verdict})
 	}
 	for _, p := range r.Properties {
 		kept.Properties = append(kept.Properties, report.Property{ID: p.ID, Status: p.Status, Minimum: p.Minimum})
 	}
 	for _, f := range r.Failures {
 		kept.Failures = append(kept.Failures, report.Failure{
-			Violation: properties.Violation{Property: f.Property, Kind: f.Kind}, Known: f.Known, Origin: f.Origin, Breaks: f.Breaks,
+			Violation: properties.Violation{Property: f.Property, Kind: f.Kind},
+			Known:     f.Known, Origin: f.Origin, Breaks: f.Breaks,
 		})
 	}
 	return kept

@@ -249,7 +249,8 @@ func TestTheReportAndTheDefectsOfPlan1OpenWhole(t *testing.T) {
 	for i, d := range was.Defects {
 		for key, value := range d {
 			// A single version is written back as a list of one.
-			if got := is.Defects[i][key]; fmt.Sprint(got) != fmt.Sprint(value) && fmt.Sprint(got) != fmt.Sprint([]any{value}) {
+			got := is.Defects[i][key]
+			if fmt.Sprint(got) != fmt.Sprint(value) && fmt.Sprint(got) != fmt.Sprint([]any{value}) {
 				t.Errorf("%s: %s was %v, and is %v", d["id"], key, value, got)
 			}
 		}

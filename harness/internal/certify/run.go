@@ -54,9 +54,11 @@ func (p *plan) run(ctx context.Context, lab *runner.Lab, o Options) (*report.Rep
 		c.Batches = append(c.Batches, next...)
 		return p.generate(next, o.Shard, c.Lacks)
 	}
-	// Known defects are named and steered around as in any run, which is quick. The assessment then counts them as failures.
+	// Known defects are named and steered around as in any run, which is quick.
+	// The assessment then counts them as failures.
 	r := runner.Run(ctx, lab, runner.Plan{
-		Pinned: p.pinnedFor(o.Shard, c.Lacks), Source: p.generate(c.Batches, o.Shard, c.Lacks), More: more, Seed: uint64(o.Seed),
+		Pinned: p.pinnedFor(o.Shard, c.Lacks),
+		Source: p.generate(c.Batches, o.Shard, c.Lacks), More: more, Seed: uint64(o.Seed),
 		Known: p.defectsOf(lab.Target.Info()), Out: o.Out, ReplayFlags: o.Flags, Observe: k.keep, Progress: o.Progress,
 	})
 	r.Shard, r.Certificate = o.Shard.String(), c
@@ -109,7 +111,8 @@ func (k *keeper) keep(o runner.Outcome) {
 func (o Options) command() string {
 	words := slices.Concat([]string{"mesoscheck", "certify"}, o.Flags, []string{"--seed", fmt.Sprint(o.Seed)})
 	for _, option := range [][2]string{
-		{"--shard", o.Shard.String()}, {"--product", o.Product.Name}, {"--vendor", o.Product.Vendor}, {"--product-version", o.Product.Version},
+		{"--shard", o.Shard.String()}, {"--product", o.Product.Name},
+		{"--vendor", o.Product.Vendor}, {"--product-version", o.Product.Version},
 	} {
 		if option[1] != "" {
 			words = append(words, option[0]+"="+option[1])

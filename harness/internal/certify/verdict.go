@@ -23,7 +23,8 @@ func (a *assessment) decide(r *report.Report) {
 	gap(r.Shard != "", "this is shard "+r.Shard+"; join the shards with mesoscheck merge")
 	partial := len(c.Gaps) > 0
 	for _, feature := range []history.Feature{history.PlayedExecutor, history.Faults} {
-		gap(slices.Contains(c.Lacks, string(feature)), fmt.Sprintf("the cases that need %s cannot be played on this kind of target", feature))
+		gap(slices.Contains(c.Lacks, string(feature)),
+			fmt.Sprintf("the cases that need %s cannot be played on this kind of target", feature))
 	}
 	gap(r.Judged > 0 && r.Blindness() != "", r.Blindness()) // plan 1 did not count what it judged
 	gap(r.Target.Simulator, "the simulator is for practice, and never gets a certificate")
@@ -47,7 +48,9 @@ func (a *assessment) decide(r *report.Report) {
 }
 
 // precedence orders verdicts so that a topic has the last one that any of its properties has.
-var precedence = []report.Verdict{report.AdvisoryOnly, report.NotSupported, report.Conformant, report.Incomplete, report.NotConformant}
+var precedence = []report.Verdict{
+	report.AdvisoryOnly, report.NotSupported, report.Conformant, report.Incomplete, report.NotConformant,
+}
 
 func (a *assessment) decideTopic(r *report.Report, topic string, partial bool) report.TopicVerdict {
 	t := report.TopicVerdict{Topic: topic, Verdict: report.AdvisoryOnly}

@@ -94,9 +94,11 @@ func (p *plan) open(folder string) (*report.Report, []string, error) {
 	case len(r.Failures) > mostFailures:
 		return nil, nil, fmt.Errorf("%s: a bundle may list at most %d failures", folder, mostFailures)
 	case c.Plan > p.version:
-		return nil, nil, fmt.Errorf("%s: plan %d is newer than this mesoscheck knows (%d); upgrade mesoscheck", folder, c.Plan, p.version)
+		return nil, nil, fmt.Errorf("%s: plan %d is newer than this mesoscheck knows (%d); upgrade mesoscheck",
+			folder, c.Plan, p.version)
 	case c.Plan != p.version || c.Fingerprint != p.fingerprint():
-		return nil, nil, fmt.Errorf("%s: it follows plan %d (%.40s), and this mesoscheck has plan %d (%s); use the version that made it, %.80q",
+		return nil, nil, fmt.Errorf("%s: it follows plan %d (%.40s), and this mesoscheck has plan %d (%s); "+
+			"use the version that made it, %.80q",
 			folder, c.Plan, c.Fingerprint, p.version, p.fingerprint(), r.Suite)
 	}
 	return r, files, checkChecksums(folder, files, sums)
@@ -106,8 +108,10 @@ func (p *plan) open(folder string) (*report.Report, []string, error) {
 func (p *plan) compareReports(claimed, derived *report.Report, a *assessment) string {
 	const says = "%s says that %s is %q, but the histories show that it is %q%s"
 	for i, t := range derived.Certificate.Topics {
-		if topics := claimed.Certificate.Topics; i < len(topics) && topics[i].Topic == t.Topic && topics[i].Verdict != t.Verdict {
-			return fmt.Sprintf(says, report.FileName, "the topic "+t.Topic, topics[i].Verdict, t.Verdict, because(t.Reasons))
+		topics := claimed.Certificate.Topics
+		if i < len(topics) && topics[i].Topic == t.Topic && topics[i].Verdict != t.Verdict {
+			return fmt.Sprintf(says, report.FileName, "the topic "+t.Topic,
+				topics[i].Verdict, t.Verdict, because(t.Reasons))
 		}
 	}
 	if was, is := claimed.Certificate.Verdict, derived.Certificate.Verdict; was != is {
@@ -144,7 +148,8 @@ func difference(at string, claimed, derived any) string {
 		if fmt.Sprintf("%#v", claimed) == fmt.Sprintf("%#v", derived) {
 			return ""
 		}
-		return fmt.Sprintf("%s has %s at %s, but the histories give %s", report.FileName, brief(claimed), at, brief(derived))
+		return fmt.Sprintf("%s has %s at %s, but the histories give %s",
+			report.FileName, brief(claimed), at, brief(derived))
 	}
 	both := maps.Clone(was)
 	maps.Copy(both, is)

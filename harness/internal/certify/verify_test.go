@@ -71,23 +71,33 @@ var lies = map[string]func(forgery){
 	},
 	`the topic maintenance is "conformant", but the histories show that it is "not conformant"`: func(f forgery) {
 		f.editReport(func(r *report.Report) {
-			i := slices.IndexFunc(r.Certificate.Topics, func(t report.TopicVerdict) bool { return t.Topic == "maintenance" })
+			i := slices.IndexFunc(r.Certificate.Topics, func(t report.TopicVerdict) bool {
+				return t.Topic == "maintenance"
+			})
 			r.Certificate.Topics[i].Verdict = report.Conformant
 		})
 	},
-	`the target is "conformant"`: func(f forgery) { f.editReport(func(r *report.Report) { r.Certificate.Verdict = report.Conformant }) },
+	`the target is "conformant"`: func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Certificate.Verdict = report.Conformant })
+	},
 	"breaks maintenance.rescind-scoped, which the report does not list": func(f forgery) {
 		f.editReport(func(r *report.Report) { r.Failures = nil })
 	},
-	".failures[0].origin":      func(f forgery) { f.editReport(func(r *report.Report) { r.Failures[0].Origin = report.Inherited }) },
-	".properties[0].exercised": func(f forgery) { f.editReport(func(r *report.Report) { r.Properties[0].Exercised++ }) },
+	".failures[0].origin": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Failures[0].Origin = report.Inherited })
+	},
+	".properties[0].exercised": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Properties[0].Exercised++ })
+	},
 	"was recorded on the simulator": func(f forgery) {
 		f.editReport(func(r *report.Report) { r.Target.Simulator = false })
 	},
 	"lacks draining, which version": func(f forgery) {
 		f.editReport(func(r *report.Report) { r.Certificate.Lacks = []string{"draining"} })
 	},
-	"the plan was cut short or changed":       func(f forgery) { f.editReport(func(r *report.Report) { r.Certificate.Batches[0].Cases-- }) },
+	"the plan was cut short or changed": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Certificate.Batches[0].Cases-- })
+	},
 	"further cases for the topic quota":       func(f forgery) { f.editReport(f.dropTopUps) },
 	"listed in SHA256SUMS: " + pinnedFile:     func(f forgery) { f.remove(pinnedFile) },
 	"no whole history of maintenance-rescind": func(f forgery) { f.remove(pinnedFile); f.resum() },
@@ -96,12 +106,14 @@ var lies = map[string]func(forgery){
 	},
 	"does not have the steps of the case": func(f forgery) {
 		f.editHistory(func(h history.History) history.History {
-			return append(h[:slices.IndexFunc(h, func(r history.Record) bool { return r.Step != nil && r.Step.Number == 2 })], h[len(h)-1])
+			second := slices.IndexFunc(h, func(r history.Record) bool { return r.Step != nil && r.Step.Number == 2 })
+			return append(h[:second], h[len(h)-1])
 		})
 	},
 	pinnedFile + " breaks offers.well-formed": func(f forgery) {
 		f.editHistory(func(h history.History) history.History {
-			h[slices.IndexFunc(h, func(r history.Record) bool { return r.Event.GetOffers() != nil })].Event.Offers.Offers[0].Hostname = "elsewhere"
+			first := slices.IndexFunc(h, func(r history.Record) bool { return r.Event.GetOffers() != nil })
+			h[first].Event.Offers.Offers[0].Hostname = "elsewhere"
 			return h
 		})
 	},
@@ -122,13 +134,25 @@ var damages = map[string]func(forgery){
 	"may hold at most 1024 MiB":           func(f forgery) { must(f.T, os.Truncate(f.path(pinnedFile), maxBytes+1)) },
 	"nested more than":                    func(f forgery) { must(f.T, os.MkdirAll(f.path("a/b/c/d/e"), 0o777)) },
 	"format 2 is newer":                   func(f forgery) { f.editReport(func(r *report.Report) { r.Format++ }) },
-	"is newer than this mesoscheck knows": func(f forgery) { f.editReport(func(r *report.Report) { r.Certificate.Plan++ }) },
-	"use the version that made it":        func(f forgery) { f.editReport(func(r *report.Report) { r.Certificate.Fingerprint = "0" }) },
-	"does not come from":                  func(f forgery) { f.editReport(func(r *report.Report) { r.Certificate = nil }) },
-	"names a file outside":                func(f forgery) { f.editReport(func(r *report.Report) { r.Failures[0].History = "../x" }) },
-	`"../x" is outside the bundle`:        func(f forgery) { f.rewrite(checksumFile, adding(strings.Repeat("0", 64)+"  ../x\n")) },
-	"link is a link":                      func(f forgery) { must(f.T, os.Symlink(f.TempDir(), f.path("histories/link"))) },
-	"pipe is a link or a special file":    func(f forgery) { must(f.T, syscall.Mkfifo(f.path("pipe"), 0o666)) },
+	"is newer than this mesoscheck knows": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Certificate.Plan++ })
+	},
+	"use the version that made it": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Certificate.Fingerprint = "0" })
+	},
+	"does not come from": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Certificate = nil })
+	},
+	"names a file outside": func(f forgery) {
+		f.editReport(func(r *report.Report) { r.Failures[0].History = "../x" })
+	},
+	`"../x" is outside the bundle`: func(f forgery) {
+		f.rewrite(checksumFile, adding(strings.Repeat("0", 64)+"  ../x\n"))
+	},
+	"link is a link": func(f forgery) {
+		must(f.T, os.Symlink(f.TempDir(), f.path("histories/link")))
+	},
+	"pipe is a link or a special file": func(f forgery) { must(f.T, syscall.Mkfifo(f.path("pipe"), 0o666)) },
 }
 
 func TestVerify(t *testing.T) {

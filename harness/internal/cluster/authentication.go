@@ -41,7 +41,8 @@ func (t *target) authenticates() bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc([]string{"credentials", "http_authenticators", "http_framework_authenticators"}, func(name string) bool {
+	flags := []string{"credentials", "http_authenticators", "http_framework_authenticators"}
+	return !slices.ContainsFunc(flags, func(name string) bool {
 		_, given := t.given[masterProgram][name]
 		return given
 	})
@@ -86,7 +87,8 @@ func (t *target) giveCredentials(ctx context.Context, d *daemon) error {
 	if d.program != masterProgram || !t.authenticates() {
 		return nil
 	}
-	text := fmt.Sprintf(`{"credentials":[{"principal":%q,"secret":%q},{"principal":%q,"secret":%[2]q}]}`, ownPrincipal, t.secret(), wire.ColleaguePrincipal)
+	text := fmt.Sprintf(`{"credentials":[{"principal":%q,"secret":%q},{"principal":%q,"secret":%[2]q}]}`,
+		ownPrincipal, t.secret(), wire.ColleaguePrincipal)
 	if err := d.host.box.Write(ctx, d.host.credentialsFile(), text); err != nil {
 		return fmt.Errorf("give %s its credentials, which fails if its disk is full: %w", d.name, err)
 	}

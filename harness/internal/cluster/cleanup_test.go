@@ -63,9 +63,11 @@ func TestCloseLeavesNothing(t *testing.T) {
 	})
 }
 
-// startExecutor leaves an orphan with a sandbox in a home, as Mesos would. The result reports whether it has ended and been reaped.
+// startExecutor leaves an orphan with a sandbox in a home, as Mesos would.
+// The result reports whether it has ended and been reaped.
 func startExecutor(t *testing.T, beside *daemon, home string) (ended func() bool) {
-	pid := runBeside(t, beside, `env -i "PATH=$PATH" MESOS_SANDBOX='`+home+`/state/work/run' sleep 600 >/dev/null 2>&1 & echo $!`)
+	pid := runBeside(t, beside,
+		`env -i "PATH=$PATH" MESOS_SANDBOX='`+home+`/state/work/run' sleep 600 >/dev/null 2>&1 & echo $!`)
 	return func() bool { return runBeside(t, beside, "kill -0 "+pid+" 2>/dev/null || echo ended") == "ended" }
 }
 
@@ -74,7 +76,8 @@ func TestExecutorsEndOnlyWithTheirOwnHost(t *testing.T) {
 		opened := open(t, spec, Options{})
 		c, observer := start(t, opened, cases.Uniform(2)), start(t, opened, cases.Uniform(0)).master()
 		home := c.find(agent0).host.home
-		neighbourEnded, strangerEnded := startExecutor(t, observer, c.find(agent1).host.home), startExecutor(t, observer, home+"x")
+		neighbourEnded := startExecutor(t, observer, c.find(agent1).host.home)
+		strangerEnded := startExecutor(t, observer, home+"x")
 		for _, fault := range []Fault{Reboot, Wipe} {
 			ended := startExecutor(t, observer, home)
 			inject(t, c, agent0, Kill, Start)
@@ -115,7 +118,8 @@ func TestCleanRemovesOnlyAbandonedHomes(t *testing.T) {
 	must(t, err)
 	must(t, abandoned.lock.Close())
 	orphan := exec.CommandContext(t.Context(), "sleep", "60")
-	orphan.Env, orphan.SysProcAttr = []string{"MESOS_SANDBOX=" + abandoned.path + "/1/run"}, &syscall.SysProcAttr{Setsid: true}
+	orphan.Env = []string{"MESOS_SANDBOX=" + abandoned.path + "/1/run"}
+	orphan.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	must(t, orphan.Start())
 	unmarked, elsewhere := filepath.Join(os.TempDir(), homePrefix+"notes"), t.TempDir()
 	must(t, os.Mkdir(unmarked, 0o700))
@@ -124,7 +128,8 @@ func TestCleanRemovesOnlyAbandonedHomes(t *testing.T) {
 
 	removed, err := Clean(t.Context())
 	must(t, err)
-	if !slices.Equal(removed, []string{"folder " + abandoned.path}) || exists(abandoned.path) || !exists(live.path) || !exists(unmarked) {
+	if !slices.Equal(removed, []string{"folder " + abandoned.path}) || exists(abandoned.path) || !exists(live.path) ||
+		!exists(unmarked) {
 		t.Errorf("removed %q, want only %s", removed, abandoned.path)
 	}
 	if err := orphan.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {

@@ -27,7 +27,8 @@ type Options struct {
 	Platform    string    // an image's platform, such as linux/amd64
 	TimeScale   float64   // stretches deadlines and pings; zero means 1
 	Progress    io.Writer // hears of slow work such as a pull; may be nil
-	// InsecureOpenPorts runs local daemons and the simulator on this machine's loopback, where all its users can reach them.
+	// InsecureOpenPorts runs local daemons and the simulator on this machine's loopback,
+	// where all its users can reach them.
 	InsecureOpenPorts bool
 	Remote            Remote // for http(s)://HOST:PORT
 	Unjudged          bool   // no case will be played, so the master's flags need not suit the properties

@@ -116,7 +116,8 @@ func (d *daemon) serves(ctx context.Context) bool {
 		return keeperServes(ctx, d.host)
 	}
 	status := d.knock(ctx)
-	return status >= http.StatusTemporaryRedirect && status != http.StatusNotFound && status != http.StatusServiceUnavailable
+	return status >= http.StatusTemporaryRedirect && status != http.StatusNotFound &&
+		status != http.StatusServiceUnavailable
 }
 
 // knock returns the status of an empty call, which a daemon that is ready refuses as malformed.

@@ -24,8 +24,8 @@ var imageRoots = []string{"/", "/opt/mesos", "/usr/local/mesos", "/mesos", "/mes
 // ignoredVariable matches the settings that an image must not make for the harness.
 var ignoredVariable = regexp.MustCompile(`^(MESOS_|LIBPROCESS_|GLOG_|SSL_)|(?i:_proxy)$`)
 
-// abandonedAfter is how long the harness waits for a sign of its relay, and a relay in a container for one of the harness.
-// If the engine dies, or the network to it fails, their stream never ends.
+// abandonedAfter is how long the harness waits for a sign of its relay, and a relay in a container for one of the
+// harness. If the engine dies, or the network to it fails, their stream never ends.
 const abandonedAfter = 20 * time.Second
 
 // A dockerRuntime has one container for each image. All the daemons of that image run in it.
@@ -43,7 +43,8 @@ func openDocker(options Options) (runtime, error) {
 		return nil, usageError{err}
 	}
 	if options.InsecureOpenPorts {
-		fmt.Fprintln(options.Progress, "--insecure-open-ports changes nothing in Docker, where clusters are always sealed.")
+		fmt.Fprintln(options.Progress,
+			"--insecure-open-ports changes nothing in Docker, where clusters are always sealed.")
 	}
 	return &dockerRuntime{options: options}, nil
 }
@@ -53,7 +54,8 @@ func (r *dockerRuntime) hub() *box { return r.boxes[0] }
 func (r *dockerRuntime) load(ctx context.Context, argument string, wanted []program) (build, error) {
 	names := strings.Split(argument, ",")
 	if len(names) > len(wanted) {
-		return nil, usagef("docker:%s names %d images; use docker:IMAGE, or for Mesos docker:IMAGE,AGENT_IMAGE", argument, len(names))
+		return nil, usagef("docker:%s names %d images; use docker:IMAGE, or for Mesos docker:IMAGE,AGENT_IMAGE",
+			argument, len(names))
 	}
 	for i := range names {
 		names[i] = strings.TrimSpace(names[i])
@@ -115,7 +117,8 @@ func (r *dockerRuntime) loadImage(ctx context.Context, image engine.Image, wante
 	case err != nil && (ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
 		return nil, err
 	case err != nil && image.Architecture != r.engine.Architecture:
-		return nil, fmt.Errorf("%w\nThe image is for %s and the engine is %s: turn on emulation, or choose another --platform",
+		return nil, fmt.Errorf(
+			"%w\nThe image is for %s and the engine is %s: turn on emulation, or choose another --platform",
 			err, image.Platform(), r.engine.Architecture)
 	case err != nil:
 		return nil, fmt.Errorf("%w\nThe image must hold Mesos and /bin/sh", err)
@@ -125,7 +128,8 @@ func (r *dockerRuntime) loadImage(ctx context.Context, image engine.Image, wante
 	return install(b, l, linuxLibraryVariable, r.options.Env), err
 }
 
-// containerScript waits for a line, by which time the relay is in place. While the shell waits for the relay, it reaps orphans.
+// containerScript waits for a line, by which time the relay is in place.
+// While the shell waits for the relay, it reaps orphans.
 const containerScript = `read _ && "$@" 3>&1 >&2; exit`
 
 // startBox returns once the relay in a new container answers.
@@ -134,7 +138,9 @@ func (r *dockerRuntime) startBox(ctx context.Context, image engine.Image) (*box,
 	patience := r.options.stretch(abandonedAfter)
 	command := slices.Concat([]string{"/bin/sh", "-c", containerScript, "sh"},
 		r.relay.command(engine.ScratchDir), relay.Arguments(relay.BelowShell, b.home, patience))
-	container, err := r.session.Start(ctx, engine.Spec{Image: image, Unset: ignoredVariables(image), Command: command, Errors: b.log})
+	container, err := r.session.Start(ctx, engine.Spec{
+		Image: image, Unset: ignoredVariables(image), Command: command, Errors: b.log,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -178,8 +184,10 @@ func findInImage(ctx context.Context, b *box, image engine.Image, wanted []progr
 	case err != nil:
 		return l, fmt.Errorf("look for Mesos in the image %s: %w", image.Name, err)
 	case missing != nil:
-		return l, fmt.Errorf("the image %s has %w on its PATH or in sbin or bin of a usual prefix; name an image of Mesos, "+
-			"or two as docker:MASTER_IMAGE,AGENT_IMAGE, or make one with: mesoscheck image PREFIX --tag TAG", image.Name, missing)
+		return l, fmt.Errorf("the image %s has %w on its PATH or in sbin or bin of a usual prefix; "+
+			"name an image of Mesos, "+
+			"or two as docker:MASTER_IMAGE,AGENT_IMAGE, or make one with: mesoscheck image PREFIX --tag TAG",
+			image.Name, missing)
 	}
 	l.searchPath, l.libraryPath = searchPath, libraryPath
 	return l, nil

@@ -39,20 +39,23 @@ func TestAMasterThatWillNotStartShowsItsLog(t *testing.T) {
 
 func TestAMasterThatRefusesAValueShowsItsLog(t *testing.T) {
 	onEveryProcessTarget(t, func(t *testing.T, spec string) {
-		_, err := open(t, spec, Options{MasterFlags: []string{"--agent_ping_timeout=soon"}}).Start(t.Context(), cases.Uniform(1))
+		_, err := open(t, spec, Options{MasterFlags: []string{"--agent_ping_timeout=soon"}}).Start(t.Context(),
+			cases.Uniform(1))
 		wantError(t, err, "master exited with status", "agent_ping_timeout")
 	})
 }
 
 func TestALostPortIsRetried(t *testing.T) {
 	mark := shellescape.Quote(filepath.Join(t.TempDir(), "tried"))
-	spec := wrappedMaster(t, fmt.Sprintf("[ -e %s ] || { : >%[1]s; echo 'bind: Address already in use'; exit 1; }", mark))
+	spec := wrappedMaster(t, fmt.Sprintf("[ -e %s ] || { : >%[1]s; echo 'bind: Address already in use'; exit 1; }",
+		mark))
 	wantNoExits(t, start(t, open(t, spec, Options{}), cases.Uniform(1)))
 }
 
 func TestACrashIsReportedWithItsFatalLine(t *testing.T) {
 	const fatal = "F0102 03:04:05.678901 42 master.cpp:1] Check failed: offer != nullptr"
-	spec := wrappedMaster(t, `"$master" "$@" & trap 'kill -9 $!; wait; echo "`+fatal+`"; echo "  @ 0x1"; kill -ABRT $$' USR2; wait`)
+	spec := wrappedMaster(t,
+		`"$master" "$@" & trap 'kill -9 $!; wait; echo "`+fatal+`"; echo "  @ 0x1"; kill -ABRT $$' USR2; wait`)
 	c := start(t, open(t, spec, Options{}), cases.Uniform(1))
 	signalFromOutside(t, c.master(), syscall.SIGUSR2)
 	if exit, want := awaitExit(t, c), (Exit{MasterName, 134, fatal}); exit != want {
@@ -129,15 +132,18 @@ func TestDaemonsInheritNoSettings(t *testing.T) {
 		t.Setenv(name, "inherited")
 	}
 	c := start(t, open(t, wrappedMaster(t, "env"), Options{Env: []string{"GIVEN=it's $x\n`y`"}}), cases.Uniform(0))
-	eventually(t, "the environment is logged", func() bool { return strings.Contains(c.master().currentLog(), "GIVEN=it's $x\n`y`") })
+	eventually(t, "the environment is logged", func() bool {
+		return strings.Contains(c.master().currentLog(), "GIVEN=it's $x\n`y`")
+	})
 	if log := c.master().currentLog(); strings.Contains(log, "inherited") {
 		t.Errorf("the master's environment is:\n%s", log)
 	}
 }
 
 func TestAFullDiskStarvesTheCluster(t *testing.T) {
-	must(t, start(t, open(t, wrappedMaster(t, "echo 'Failed to write: Permission denied'"), Options{}), cases.Uniform(0)).Starved())
-	c := start(t, open(t, wrappedMaster(t, "echo 'Failed to write: No space left on device'"), Options{}), cases.Uniform(0))
+	logging := func(line string) Target { return open(t, wrappedMaster(t, "echo '"+line+"'"), Options{}) }
+	must(t, start(t, logging("Failed to write: Permission denied"), cases.Uniform(0)).Starved())
+	c := start(t, logging("Failed to write: No space left on device"), cases.Uniform(0))
 	must(t, poll(t.Context(), func() (bool, error) { return c.master().host.log.offset() > 0, nil }))
 	wantError(t, c.Starved(), "master logged", "No space left on device")
 }

@@ -68,14 +68,16 @@ func TestFaults(t *testing.T) {
 		if activeAgent(t, c, agent0) == nil || activeAgent(t, c, agent1) == nil {
 			t.Fatal("Start returned before the agents were active")
 		}
-		if pid, at := activeAgent(t, c, agent1).GetPID(), c.find(agent1).host.Advertised; !strings.HasSuffix(pid, "@"+at.String()) {
+		pid, at := activeAgent(t, c, agent1).GetPID(), c.find(agent1).host.Advertised
+		if !strings.HasSuffix(pid, "@"+at.String()) {
 			t.Errorf("the agent at %s has the pid %s", at, pid)
 		}
 		for _, step := range []struct {
 			name  string
 			check func(*testing.T, *cluster)
 		}{
-			{"kill", checkKill}, {"grow and wipe", checkGrowAndWipe}, {"shutdown", checkShutdown}, {"pause", checkPause},
+			{"kill", checkKill}, {"grow and wipe", checkGrowAndWipe},
+			{"shutdown", checkShutdown}, {"pause", checkPause},
 			{"partition", checkPartition}, {"cut", checkCut}, {"held pings", checkHeldPings},
 			{"told to shut down", checkToldToShutDown}, {"master", checkMasterRestart},
 			{"misuse", checkMisuse},
@@ -215,7 +217,8 @@ func TestAnAgentThatWillNotStartIsExplained(t *testing.T) {
 func TestInfo(t *testing.T) {
 	onEveryTarget(t, func(t *testing.T, spec string) {
 		info := open(t, spec, Options{}).Info()
-		if info.Name != spec || !strings.HasPrefix(spec, info.Kind) || info.Version == "" || (len(info.Digests) == 0) != (info.Kind == "sim") {
+		if info.Name != spec || !strings.HasPrefix(spec, info.Kind) || info.Version == "" ||
+			(len(info.Digests) == 0) != (info.Kind == "sim") {
 			t.Errorf("got %+v", info)
 		}
 		if strings.Contains(t.Name(), "simulator") && !info.Simulator {

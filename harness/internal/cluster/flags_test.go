@@ -24,7 +24,9 @@ const sampleHelp = `Usage: mesos-master [options]
 
 func TestOnlyKnownFlagsAreRendered(t *testing.T) {
 	known := parseHelp(sampleHelp)
-	wantKnown := flagSyntax{"agent_ping_timeout": false, "slave_ping_timeout": false, "quiet": true, "switch_user": true, "work_dir": false}
+	wantKnown := flagSyntax{
+		"agent_ping_timeout": false, "slave_ping_timeout": false, "quiet": true, "switch_user": true, "work_dir": false,
+	}
 	if !maps.Equal(known, wantKnown) {
 		t.Fatalf("got %v", known)
 	}
@@ -63,14 +65,19 @@ func TestGrown(t *testing.T) {
 		(cases.Agent{Resources: "cpus(web):2;cpus:1;cpus:1", Attributes: "grown1:yes;grown2:yes"}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if got := withAnotherCPU(` [{"name":"mem"}]`); got != `[{"name":"cpus","type":"SCALAR","scalar":{"value":1}},{"name":"mem"}]` {
+	got := withAnotherCPU(` [{"name":"mem"}]`)
+	if got != `[{"name":"cpus","type":"SCALAR","scalar":{"value":1}},{"name":"mem"}]` {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestUserFlagsReplaceOurs(t *testing.T) {
-	c := start(t, open(t, "sim", Options{MasterFlags: []string{"--max_completed_frameworks=1", "--Max_Completed_Frameworks=40\r"}}), cases.Uniform(0))
-	got := slices.DeleteFunc(c.arguments(c.master()), func(arg string) bool { return !strings.Contains(arg, "max_completed_frameworks") })
+	c := start(t, open(t, "sim", Options{
+		MasterFlags: []string{"--max_completed_frameworks=1", "--Max_Completed_Frameworks=40\r"},
+	}), cases.Uniform(0))
+	got := slices.DeleteFunc(c.arguments(c.master()), func(arg string) bool {
+		return !strings.Contains(arg, "max_completed_frameworks")
+	})
 	if !slices.Equal(got, []string{"--max_completed_frameworks=40"}) {
 		t.Errorf("got %q", got)
 	}

@@ -80,13 +80,15 @@ func ps(t *testing.T, columns ...string) string {
 }
 
 func (f footprint) remains(t *testing.T, volumes ...string) bool {
-	return exists(f.Home) || f.hasProcesses(t) || len(f.containers(t)) > 0 || slices.ContainsFunc(volumes, func(name string) bool {
-		_, err := needDocker(t).Client().InspectVolume(name)
-		return !errors.Is(err, docker.ErrNoSuchVolume)
-	})
+	return exists(f.Home) || f.hasProcesses(t) || len(f.containers(t)) > 0 ||
+		slices.ContainsFunc(volumes, func(name string) bool {
+			_, err := needDocker(t).Client().InspectVolume(name)
+			return !errors.Is(err, docker.ErrNoSuchVolume)
+		})
 }
 
-// playHarness starts a cluster on a target with some options, describes it, and waits to be killed. Its master is frozen.
+// playHarness starts a cluster on a target with some options, describes it, and waits to be killed.
+// Its master is frozen.
 func playHarness(args []string) {
 	ctx := context.Background()
 	var options Options
@@ -102,7 +104,8 @@ func playHarness(args []string) {
 	if err != nil {
 		panic(err)
 	}
-	if err := errors.Join(c.Inject(ctx, MasterName, Pause), json.NewEncoder(os.Stdout).Encode(footprintOf(c.(*cluster)))); err != nil {
+	err = errors.Join(c.Inject(ctx, MasterName, Pause), json.NewEncoder(os.Stdout).Encode(footprintOf(c.(*cluster))))
+	if err != nil {
 		panic(err)
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin)

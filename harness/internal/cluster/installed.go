@@ -78,7 +78,8 @@ func (i installed) flags() flagSet {
 	executorEnv := map[string]string{"LIBPROCESS_IP": relay.Localhost.String()}
 	for _, entry := range i.env {
 		name, value, _ := strings.Cut(entry, "=")
-		if strings.HasSuffix(name, "PATH") || strings.HasSuffix(name, "SAN_OPTIONS") || name == "LIBPROCESS_NUM_WORKER_THREADS" {
+		if strings.HasSuffix(name, "PATH") || strings.HasSuffix(name, "SAN_OPTIONS") ||
+			name == "LIBPROCESS_NUM_WORKER_THREADS" {
 			executorEnv[name] = value
 		}
 	}

@@ -16,7 +16,9 @@ const launcherProgram = "mesos-containerizer"
 // Where things are below a prefix. In a libtool build tree src/.libs holds the
 // real programs, and src only scripts that wrap them.
 var (
-	programDirs  = []string{"sbin", "usr/sbin", "usr/local/sbin", "src/.libs", "src", "bin", "usr/bin", "usr/local/bin", "."}
+	programDirs = []string{
+		"sbin", "usr/sbin", "usr/local/sbin", "src/.libs", "src", "bin", "usr/bin", "usr/local/bin", ".",
+	}
 	launcherDirs = []string{"../libexec/mesos", "../lib/mesos", "."} // from the agent's folder
 	libraryDirs  = []string{"../lib", "../lib64", "../lib/*-linux-gnu", "../.libs", ".libs"}
 )

@@ -16,20 +16,27 @@ func TestPrefixLayouts(t *testing.T) {
 	for name, test := range map[string]struct{ master, agent, launcher, library, decoy string }{
 		"install prefix": {"sbin/mesos-master", "sbin/mesos-agent", "libexec/mesos", "lib64", "bin/mesos-master.sh"},
 		"old prefix":     {"bin/mesos-master", "bin/mesos-slave", "libexec/mesos", "lib", "bin/mesos"},
-		"package":        {"usr/sbin/mesos-master", "usr/sbin/mesos-agent", "usr/libexec/mesos", "usr/lib/x86_64-linux-gnu", "usr/sbin/mesos-slave"},
-		"libtool":        {"src/.libs/mesos-master", "src/.libs/mesos-agent", "src/.libs", "src/.libs", "src/mesos-agent"},
-		"cmake":          {"src/mesos-master", "src/mesos-agent", "src", "src/.libs", "bin/mesos-agent.sh"},
+		"package": {
+			"usr/sbin/mesos-master", "usr/sbin/mesos-agent", "usr/libexec/mesos",
+			"usr/lib/x86_64-linux-gnu", "usr/sbin/mesos-slave",
+		},
+		"libtool": {"src/.libs/mesos-master", "src/.libs/mesos-agent", "src/.libs", "src/.libs", "src/mesos-agent"},
+		"cmake":   {"src/mesos-master", "src/mesos-agent", "src", "src/.libs", "bin/mesos-agent.sh"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := filepath.Join(t.TempDir(), "[x]")
 			in := func(file string) string { return filepath.Join(root, file) }
-			for _, file := range []string{test.master, test.agent, test.decoy, test.launcher + "/" + launcherProgram, test.library + "/libmesos.so"} {
+			for _, file := range []string{
+				test.master, test.agent, test.decoy,
+				test.launcher + "/" + launcherProgram, test.library + "/libmesos.so",
+			} {
 				writeScript(t, in(file), "")
 			}
 			l, err := findPrefix(root, programs)
 			must(t, err)
 			if l.programs[masterProgram] != in(test.master) || l.programs[agentProgram] != in(test.agent) ||
-				l.launcherDir != in(test.launcher) || !slices.Contains(filepath.SplitList(l.libraryPath), in(test.library)) {
+				l.launcherDir != in(test.launcher) ||
+				!slices.Contains(filepath.SplitList(l.libraryPath), in(test.library)) {
 				t.Errorf("got %+v", l)
 			}
 		})
@@ -70,13 +77,17 @@ func packLayout(t *testing.T, tag string, config docker.Config, paths ...string)
 	must(t, importTree(t.Context(), e, base, tree))
 	t.Cleanup(func() { _ = client.RemoveImage(base) })
 
-	container, err := client.CreateContainer(docker.CreateContainerOptions{Config: &docker.Config{Image: base, Cmd: []string{"sh"}}})
+	container, err := client.CreateContainer(docker.CreateContainerOptions{
+		Config: &docker.Config{Image: base, Cmd: []string{"sh"}},
+	})
 	must(t, err)
 	defer func() {
 		must(t, client.RemoveContainer(docker.RemoveContainerOptions{ID: container.ID, RemoveVolumes: true}))
 	}()
 	repository, _, _ := strings.Cut(name, ":")
-	_, err = client.CommitContainer(docker.CommitContainerOptions{Container: container.ID, Repository: repository, Tag: tag, Run: &config})
+	_, err = client.CommitContainer(docker.CommitContainerOptions{
+		Container: container.ID, Repository: repository, Tag: tag, Run: &config,
+	})
 	must(t, err)
 	t.Cleanup(func() { must(t, client.RemoveImage(name)) })
 	return name
@@ -86,21 +97,29 @@ func TestImageLayouts(t *testing.T) {
 	t.Parallel()
 	for name, images := range map[string]func(t *testing.T) string{
 		"an image for each daemon, with entrypoints": func(t *testing.T) string {
-			return packLayout(t, "master", docker.Config{Entrypoint: []string{"mesos-master"}, Cmd: []string{"--registry=in_memory"}}, "/usr/sbin/mesos-master") +
-				"," + packLayout(t, "slave", docker.Config{Entrypoint: []string{"mesos-slave"}}, "/usr/sbin/mesos-slave")
+			return packLayout(t, "master", docker.Config{
+				Entrypoint: []string{"mesos-master"}, Cmd: []string{"--registry=in_memory"},
+			}, "/usr/sbin/mesos-master") +
+				"," + packLayout(t, "slave",
+				docker.Config{Entrypoint: []string{"mesos-slave"}}, "/usr/sbin/mesos-slave")
 		},
 		"no entrypoint, off the PATH, not as root": func(t *testing.T) string {
-			return packLayout(t, "plain", docker.Config{User: "nobody", Env: []string{"PATH=/bin"}}, "/usr/local/bin/mesos-master", "/usr/local/bin/mesos-agent")
+			return packLayout(t, "plain", docker.Config{User: "nobody", Env: []string{"PATH=/bin"}},
+				"/usr/local/bin/mesos-master", "/usr/local/bin/mesos-agent")
 		},
 		"systemd and its own settings": func(t *testing.T) string {
-			config := docker.Config{Entrypoint: []string{"/sbin/init"}, Env: []string{"PATH=/bin:/srv/m", "MESOS_ZK=inherited", "HTTP_PROXY=inherited"}}
+			config := docker.Config{
+				Entrypoint: []string{"/sbin/init"},
+				Env:        []string{"PATH=/bin:/srv/m", "MESOS_ZK=inherited", "HTTP_PROXY=inherited"},
+			}
 			return packLayout(t, "mini", config, "/srv/m/mesos-master", "/srv/m/mesos-agent")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := start(t, open(t, "docker:"+images(t), Options{}), cases.Uniform(1))
-			if env := runBeside(t, c.master(), "env"); !strings.Contains(env, "PATH=") || strings.Contains(env, "inherited") {
+			env := runBeside(t, c.master(), "env")
+			if !strings.Contains(env, "PATH=") || strings.Contains(env, "inherited") {
 				t.Errorf("the environment is %q", env)
 			}
 		})
@@ -112,7 +131,9 @@ func TestAnImageWithoutMesos(t *testing.T) {
 	name := packLayout(t, "empty", docker.Config{})
 	_, err := Open(t.Context(), "docker:"+name, Options{})
 	wantError(t, err, name, "no mesos-master", "mesoscheck image")
-	left, err := needDocker(t).Client().ListContainers(docker.ListContainersOptions{All: true, Filters: map[string][]string{"ancestor": {name}}})
+	left, err := needDocker(t).Client().ListContainers(docker.ListContainersOptions{
+		All: true, Filters: map[string][]string{"ancestor": {name}},
+	})
 	if err != nil || len(left) > 0 {
 		t.Errorf("left %v, %v", left, err)
 	}
@@ -143,7 +164,8 @@ func TestAVolumeOfOneImageHidesNothingOfAnother(t *testing.T) {
 
 func TestAnUpgradeToAnImageOfAnotherUserIsRefused(t *testing.T) {
 	t.Parallel()
-	other := packLayout(t, "other-user", docker.Config{User: "nobody"}, "/usr/sbin/mesos-master", "/usr/sbin/mesos-agent")
+	other := packLayout(t, "other-user", docker.Config{User: "nobody"},
+		"/usr/sbin/mesos-master", "/usr/sbin/mesos-agent")
 	_, err := Open(t.Context(), "docker:"+lookAlikeImage(t), Options{Upgrade: "docker:" + other})
 	wantError(t, err, "different users")
 }

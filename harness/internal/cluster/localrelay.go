@@ -43,7 +43,8 @@ func startLocalRelay(ctx context.Context, home string, options Options) (*localR
 		}
 		cause = err
 	}
-	return nil, usagef("%w (%w).\n%sOr use a docker: target. Or, if you trust every user of this machine to run commands "+
+	return nil, usagef("%w (%w).\n%sOr use a docker: target. "+
+		"Or, if you trust every user of this machine to run commands "+
 		"as you, give --insecure-open-ports (InsecureOpenPorts in Go).", errCannotSeal, cause, remedy("/"))
 }
 

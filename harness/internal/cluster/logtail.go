@@ -23,7 +23,8 @@ type logTail struct {
 // Each begins with plain text, which makes it many times quicker to look for than one pattern for all.
 var lacks = func() (patterns []*regexp.Regexp) {
 	for _, text := range []string{
-		"No space left on device", "Disk quota exceeded", "Cannot allocate memory", "Too many open files", "File too large",
+		"No space left on device", "Disk quota exceeded",
+		"Cannot allocate memory", "Too many open files", "File too large",
 	} {
 		patterns = append(patterns, regexp.MustCompile(text), regexp.MustCompile(strings.ToLower(text)))
 	}

@@ -18,7 +18,8 @@ func TestLogTailKeepsTheEnd(t *testing.T) {
 			all = append(all, chunk...)
 		}
 		offset := rapid.IntRange(0, len(all)).Draw(t, "offset")
-		if !bytes.Equal(tail.since(int64(offset)), all[max(offset, len(all)-logLimit):]) || len(tail.data) > 2*logLimit {
+		if !bytes.Equal(tail.since(int64(offset)), all[max(offset, len(all)-logLimit):]) ||
+			len(tail.data) > 2*logLimit {
 			t.Fatal("the tail is wrong or too long")
 		}
 	})
@@ -50,7 +51,8 @@ func TestATrimmedLogKeepsItsEnd(t *testing.T) {
 	log.trim()
 	since := log.offset()
 	_, _ = log.Write([]byte("new\n"))
-	if all := string(log.since(0)); len(all) > 10_000 || !strings.HasSuffix(all, "earlier\nlast\nnew\n") || string(log.since(since)) != "new\n" {
+	all := string(log.since(0))
+	if len(all) > 10_000 || !strings.HasSuffix(all, "earlier\nlast\nnew\n") || string(log.since(since)) != "new\n" {
 		t.Errorf("%d bytes are left, ending in %q", len(all), log.since(since-20))
 	}
 }

@@ -244,7 +244,8 @@ func needNamespaces(t *testing.T, spec string) {
 	must(t, opened.Close())
 }
 
-// runBeside runs a script where a daemon runs, and returns what it printed. What it leaves running has the daemon's home.
+// runBeside runs a script where a daemon runs, and returns what it printed.
+// What it leaves running has the daemon's home.
 func runBeside(t *testing.T, d *daemon, script string) string {
 	t.Helper()
 	p, err := d.host.box.Launch(relay.Command{Argv: []string{"/bin/sh", "-c", script}, Home: d.host.home})

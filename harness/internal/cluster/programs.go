@@ -35,7 +35,8 @@ func (t *target) readPrograms(ctx context.Context) error {
 	}
 	return cmp.Or(
 		t.readVersion(masterProgram, masterVersion), t.readVersion(agentProgram, agentVersion),
-		t.readFlags(masterProgram, masterHelp, t.options.MasterFlags), t.readFlags(agentProgram, agentHelp, t.options.AgentFlags),
+		t.readFlags(masterProgram, masterHelp, t.options.MasterFlags),
+		t.readFlags(agentProgram, agentHelp, t.options.AgentFlags),
 	)
 }
 

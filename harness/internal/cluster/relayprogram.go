@@ -82,9 +82,11 @@ func buildRelay(ctx context.Context, architecture string) (_ []byte, err error) 
 	if err != nil {
 		return nil, err
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", relayName, "./cmd")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath",
+		"-buildvcs=false", "-ldflags=-s -w", "-o", relayName, "./cmd")
 	build.Dir = dir
-	build.Env = append(build.Environ(), "GOOS=linux", "GOARCH="+architecture, "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod")
+	build.Env = append(build.Environ(), "GOOS=linux", "GOARCH="+architecture,
+		"CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w%s", err, quoteLog(string(output)))
 	}

@@ -55,11 +55,13 @@ func checkRemote(spec string, o Options) error {
 			"apply only to a target of the form http(s)://HOST:PORT")
 	case !isURL(spec):
 		return nil
-	case len(o.MasterFlags)+len(o.AgentFlags)+len(o.Env) > 0 || o.Platform+o.ZooKeeper+o.Upgrade != "" || o.InsecureOpenPorts:
-		return usagef("--master-flag, --agent-flag, --env, --platform, --zookeeper, --upgrade-to and --insecure-open-ports " +
-			"do not apply to a cluster that is already running")
+	case len(o.MasterFlags)+len(o.AgentFlags)+len(o.Env) > 0,
+		o.Platform+o.ZooKeeper+o.Upgrade != "", o.InsecureOpenPorts:
+		return usagef("--master-flag, --agent-flag, --env, --platform, --zookeeper, --upgrade-to " +
+			"and --insecure-open-ports do not apply to a cluster that is already running")
 	case !o.Remote.Disposable:
-		return usagef("the suite launches tasks, sets quota and schedules maintenance, and a defect that it finds may crash the cluster; "+
+		return usagef("the suite launches tasks, sets quota and schedules maintenance, "+
+			"and a defect that it finds may crash the cluster; "+
 			"give --disposable if nothing depends on %s, or use 'mesoscheck doctor', which only reads", Printable(spec))
 	}
 	return nil
@@ -84,7 +86,9 @@ func openRemote(ctx context.Context, spec string, o Options) (Target, error) {
 	}
 	r := &remote{
 		connection: connection, info: Info{Kind: remoteKind, Name: Printable(spec)},
-		identity: Identity{Principal: cmp.Or(connection.Principal, ownPrincipal), User: cmp.Or(o.Remote.TaskUser, "nobody")},
+		identity: Identity{
+			Principal: cmp.Or(connection.Principal, ownPrincipal), User: cmp.Or(o.Remote.TaskUser, "nobody"),
+		},
 	}
 	ctx, cancel := withTimeout(ctx, o.stretch(startTimeout))
 	defer cancel()
@@ -110,7 +114,8 @@ func (r *remote) describe(ctx context.Context) error {
 		return err
 	}
 	// Another authenticator could lock the account after a wrong secret.
-	r.identity.Required = flags["http_authenticators"] == "basic" && flags["http_framework_authenticators"] == "basic" &&
+	r.identity.Required = flags["http_authenticators"] == "basic" &&
+		flags["http_framework_authenticators"] == "basic" &&
 		flags["authenticate_http_readwrite"] == "true" && flags["authenticate_http_frameworks"] == "true"
 	s := newSurvey(r)
 	if err := s.apply(masterProgram, flags); err != nil {

@@ -8,7 +8,8 @@ import (
 
 // A Renewer is a cluster that can start afresh at the addresses that it has.
 type Renewer interface {
-	// Renew ends every daemon and executor, empties their work directories, clears their links and starts the daemons again.
+	// Renew ends every daemon and executor, empties their work directories,
+	// clears their links and starts the daemons again.
 	Renew(context.Context) error
 }
 

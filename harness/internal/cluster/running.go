@@ -99,7 +99,9 @@ func (c *cluster) Starved() error {
 	}
 	for _, d := range c.daemons {
 		if lack := d.host.log.lacking(); lack != "" {
-			return fmt.Errorf("the machine is short of disk or memory, or a ulimit is too low: %s logged %q (its files are in %s)", d.name, lack, d.host.home)
+			return fmt.Errorf(
+				"the machine is short of disk or memory, or a ulimit is too low: %s logged %q (its files are in %s)",
+				d.name, lack, d.host.home)
 		}
 	}
 	return nil

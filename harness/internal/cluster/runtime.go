@@ -39,7 +39,9 @@ type box struct {
 }
 
 // greetRelay returns a client once the relay behind a stream has answered.
-func greetRelay(ctx context.Context, output io.ReadCloser, input io.WriteCloser, patience time.Duration) (*relay.Client, error) {
+func greetRelay(
+	ctx context.Context, output io.ReadCloser, input io.WriteCloser, patience time.Duration,
+) (*relay.Client, error) {
 	client, err := relay.Connect(output, input, patience)
 	if err != nil {
 		return nil, err

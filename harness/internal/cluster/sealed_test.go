@@ -23,7 +23,8 @@ func playNeighbour(args []string) {
 	}
 	client := http.Client{Transport: &http.Transport{}, Timeout: 10 * time.Second}
 	for _, address := range args[1:] {
-		reply, err := client.Post("http://"+address+"/api/v1", "application/json", strings.NewReader(`{"type":"GET_FLAGS"}`))
+		reply, err := client.Post("http://"+address+"/api/v1",
+			"application/json", strings.NewReader(`{"type":"GET_FLAGS"}`))
 		if err == nil {
 			_, _ = io.Copy(os.Stdout, reply.Body)
 			reply.Body.Close()
@@ -75,11 +76,16 @@ func openSockets(pids []string) (found []string) {
 		name         string
 		state, inode int // columns
 		open         string
-	}{{"tcp", 3, 9, "0A"}, {"tcp6", 3, 9, "0A"}, {"udp", 3, 9, "07"}, {"udp6", 3, 9, "07"}, {"unix", 3, 6, "00010000"}} {
+	}{
+		{"tcp", 3, 9, "0A"}, {"tcp6", 3, 9, "0A"},
+		{"udp", 3, 9, "07"}, {"udp6", 3, 9, "07"},
+		{"unix", 3, 6, "00010000"},
+	} {
 		text, _ := os.ReadFile("/proc/net/" + table.name)
 		for line := range strings.Lines(string(text)) {
 			row := strings.Fields(line)
-			if len(row) > table.inode && row[table.state] == table.open && slices.Contains(held, "socket:["+row[table.inode]+"]") {
+			if len(row) > table.inode && row[table.state] == table.open &&
+				slices.Contains(held, "socket:["+row[table.inode]+"]") {
 				found = append(found, table.name+" "+row[1])
 			}
 		}
@@ -108,7 +114,8 @@ func TestClustersAreSealed(t *testing.T) {
 			container, err := needDocker(t).Client().InspectContainer(listed.ID)
 			must(t, err)
 			host := container.HostConfig
-			if host.NetworkMode != "none" || len(listed.Ports) > 0 || host.Privileged || len(host.CapAdd)+len(host.Binds) > 0 {
+			if host.NetworkMode != "none" || len(listed.Ports) > 0 || host.Privileged ||
+				len(host.CapAdd)+len(host.Binds) > 0 {
 				t.Errorf("%s is not confined: %+v", container.Name, host)
 			}
 		}
@@ -119,7 +126,8 @@ func TestOpenPortsAreSeenToBeOpen(t *testing.T) {
 	needLinux(t)
 	for _, spec := range []string{"sim", "local:" + lookAlikePrefix(t)} {
 		f, harness := startHarness(t, spec, Options{InsecureOpenPorts: true})
-		if sockets, reached := openSockets(family(t, harness.Pid)), f.reachedByNeighbour(t); len(sockets) == 0 || !reached {
+		sockets, reached := openSockets(family(t, harness.Pid)), f.reachedByNeighbour(t)
+		if len(sockets) == 0 || !reached {
 			t.Errorf("%s listens at %q, and was reached: %v", spec, sockets, reached)
 		}
 	}
@@ -127,9 +135,11 @@ func TestOpenPortsAreSeenToBeOpen(t *testing.T) {
 
 func TestTheRemedyNamesTheSettingThatForbidsNamespaces(t *testing.T) {
 	for file, test := range map[string]struct{ value, want string }{
-		"kernel/apparmor_restrict_unprivileged_userns": {"1", "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"},
-		"kernel/unprivileged_userns_clone":             {"0", "sysctl -w kernel.unprivileged_userns_clone=1"},
-		"user/max_user_namespaces":                     {"0", "sysctl -w user.max_user_namespaces=15000"},
+		"kernel/apparmor_restrict_unprivileged_userns": {
+			"1", "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0",
+		},
+		"kernel/unprivileged_userns_clone": {"0", "sysctl -w kernel.unprivileged_userns_clone=1"},
+		"user/max_user_namespaces":         {"0", "sysctl -w user.max_user_namespaces=15000"},
 	} {
 		root := t.TempDir() + "/"
 		if got := remedy(root); strings.Contains(got, "sysctl") {

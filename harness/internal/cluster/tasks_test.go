@@ -42,7 +42,8 @@ func subscribe(t *testing.T, c *cluster) *framework {
 
 func (f *framework) request(body string) wire.Request {
 	return wire.Request{
-		Path: wire.SchedulerPath, ContentType: string(wire.JSON), Accept: string(wire.Protobuf), StreamID: f.streamID, Body: []byte(body),
+		Path: wire.SchedulerPath, ContentType: string(wire.JSON),
+		Accept: string(wire.Protobuf), StreamID: f.streamID, Body: []byte(body),
 	}
 }
 
@@ -75,7 +76,8 @@ func (f *framework) readUntil(done func() bool) {
 func (f *framework) acknowledge(status mesos.TaskStatus) {
 	f.states[status.TaskID.Value] = &status
 	if len(status.UUID) > 0 {
-		ack, err := (&scheduler.Call_Acknowledge{AgentID: *status.AgentID, TaskID: status.TaskID, UUID: status.UUID}).MarshalJSON()
+		call := scheduler.Call_Acknowledge{AgentID: *status.AgentID, TaskID: status.TaskID, UUID: status.UUID}
+		ack, err := call.MarshalJSON()
 		must(f.t, err)
 		f.call(`"type":"ACKNOWLEDGE","acknowledge":%s`, ack)
 	}
@@ -92,9 +94,11 @@ func (f *framework) launch(id, script string, inGroup bool) {
 	operation := fmt.Sprintf(`{"type":"LAUNCH","launch":{"task_infos":[%s]}}`, task)
 	if inGroup {
 		operation = fmt.Sprintf(`{"type":"LAUNCH_GROUP","launch_group":{"task_group":{"tasks":[%s]},
-			"executor":{"type":"DEFAULT","executor_id":{"value":%q},"framework_id":{"value":%q},%s}}}`, task, id, f.id, resources)
+			"executor":{"type":"DEFAULT","executor_id":{"value":%q},"framework_id":{"value":%q},%s}}}`,
+			task, id, f.id, resources)
 	}
-	f.call(`"type":"ACCEPT","accept":{"offer_ids":[{"value":%q}],"operations":[%s],"filters":{"refuse_seconds":0}}`, offer.ID.Value, operation)
+	f.call(`"type":"ACCEPT","accept":{"offer_ids":[{"value":%q}],"operations":[%s],"filters":{"refuse_seconds":0}}`,
+		offer.ID.Value, operation)
 }
 
 // next waits until a task is past the given states.

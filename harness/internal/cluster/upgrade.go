@@ -6,10 +6,12 @@ import (
 	"strings"
 )
 
-// Upgrade makes a daemon's next Start, and all later ones, run the build of [Options.Upgrade] on the same work directory.
+// Upgrade makes a daemon's next Start, and all later ones, run the build of
+// [Options.Upgrade] on the same work directory.
 const Upgrade Fault = "upgrade"
 
-// loadUpgrade prepares the build that daemons can be upgraded to. It only lends its programs and flags, and starts nothing.
+// loadUpgrade prepares the build that daemons can be upgraded to.
+// It only lends its programs and flags, and starts nothing.
 func (t *target) loadUpgrade(ctx context.Context) (err error) {
 	spec := t.options.Upgrade
 	kind, _, _ := strings.Cut(spec, ":")
@@ -27,7 +29,9 @@ func (t *target) loadUpgrade(ctx context.Context) (err error) {
 	for _, p := range programs {
 		file := path.Join(t.build[p].box().home, "upgrade")
 		if err := t.upgrade.build[p].box().Write(ctx, file, ""); err != nil {
-			return usagef("--upgrade-to %s cannot use the files of the older %s, as when the images have different users: %w", spec, p, err)
+			return usagef(
+				"--upgrade-to %s cannot use the files of the older %s, as when the images have different users: %w",
+				spec, p, err)
 		}
 	}
 	return nil

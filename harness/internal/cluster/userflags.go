@@ -34,7 +34,8 @@ func parseUserFlags(p program, args []string) (flagSet, error) {
 		match := flagName.FindStringSubmatch(written)
 		if match == nil || match[1] != "" && hasValue || strings.ContainsRune(value, 0) {
 			firstWord, _, _ := strings.Cut(written, " ")
-			return nil, usagef("the %s flag that starts with %q is malformed; write --name=value, --name or --no-name", p, firstWord)
+			return nil, usagef("the %s flag that starts with %q is malformed; write --name=value, --name or --no-name",
+				p, firstWord)
 		}
 		name := canonical(match[2])
 		if reason := reservation(name); reason != "" {

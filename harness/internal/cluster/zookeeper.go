@@ -35,7 +35,8 @@ func (t *target) loadKeeper(ctx context.Context) error {
 	spec := t.options.ZooKeeper
 	kind, argument, _ := strings.Cut(spec, ":")
 	if kind != t.info.Kind || kind == "sim" || argument == "" {
-		return usagef("--zookeeper must be docker:IMAGE for a docker: target, or local:PREFIX for a local: one, and is %q", spec)
+		return usagef(
+			"--zookeeper must be docker:IMAGE for a docker: target, or local:PREFIX for a local: one, and is %q", spec)
 	}
 	found, err := t.runtime.load(ctx, argument, []program{keeperProgram})
 	t.info.ZooKeeper, t.build[keeperProgram] = spec, found[keeperProgram]
@@ -66,7 +67,10 @@ func (c *cluster) ensembleFlags(p program) flagSet {
 	if p == agentProgram {
 		return flagSet{"master": url}
 	}
-	return flagSet{"zk": url, "quorum": strconv.Itoa(c.shape.Masters/2 + 1), "zk_session_timeout": mesosDuration(c.target.options.stretch(3 * time.Second))}
+	return flagSet{
+		"zk": url, "quorum": strconv.Itoa(c.shape.Masters/2 + 1),
+		"zk_session_timeout": mesosDuration(c.target.options.stretch(3 * time.Second)),
+	}
 }
 
 // startKeeper starts ZooKeeper if there is one. It keeps it to its one client port: no admin server and no JMX.
@@ -82,7 +86,8 @@ func (c *cluster) startKeeper(ctx context.Context) error {
 	at := d.host.site
 	file := path.Join(at.home, "zoo.cfg")
 	settings := []string{
-		"tickTime=250", "maxSessionTimeout=3600000", "forceSync=no", "admin.enableServer=false", "dataDir=" + at.stateDir(),
+		"tickTime=250", "maxSessionTimeout=3600000", "forceSync=no",
+		"admin.enableServer=false", "dataDir=" + at.stateDir(),
 		"clientPortAddress=" + at.Listen.Addr().String(), fmt.Sprint("clientPort=", at.Listen.Port()),
 	}
 	if err := d.host.box.Write(ctx, file, strings.Join(settings, "\n")+"\n"); err != nil {

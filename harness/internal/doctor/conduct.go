@@ -22,7 +22,8 @@ const (
 
 // usedMetric drops the dozens of counters of calls, events and tasks that each framework has.
 func usedMetric(name string) bool {
-	return !strings.HasPrefix(name, frameworkMetrics) || strings.Contains(name, "/offers/") || strings.HasSuffix(name, "/suppressed")
+	return !strings.HasPrefix(name, frameworkMetrics) || strings.Contains(name, "/offers/") ||
+		strings.HasSuffix(name, "/suppressed")
 }
 
 type offerCounts struct{ sent, accepted, declined, rescinded int }

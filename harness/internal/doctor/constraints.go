@@ -43,8 +43,8 @@ type (
 	}
 
 	selector struct {
-		Pseudoattribute pseudoattribute `protobuf:"varint,1,opt,name=pseudoattribute_type,proto3" json:"pseudoattribute_type"`
-		Attribute       string          `protobuf:"bytes,2,opt,name=attribute_name,proto3" json:"attribute_name"`
+		Pseudo    pseudoattribute `protobuf:"varint,1,opt,name=pseudoattribute_type,proto3" json:"pseudoattribute_type"`
+		Attribute string          `protobuf:"bytes,2,opt,name=attribute_name,proto3" json:"attribute_name"`
 	}
 
 	predicate struct {
@@ -158,7 +158,7 @@ func (p *pseudoattribute) UnmarshalText(text []byte) error {
 }
 
 func (s *selector) name() string {
-	if name, ok := pseudoattributes[s.Pseudoattribute]; ok {
+	if name, ok := pseudoattributes[s.Pseudo]; ok {
 		return eligibility.Pseudo + name
 	}
 	return s.Attribute

@@ -26,7 +26,8 @@ func (e *exam) diagnose(f *framework) Diagnosis {
 }
 
 func absence(f *framework) Cause {
-	c := newCause(disconnected, fmt.Sprintf("The master lists it with connected=%t and active=%t.", f.connected, f.active))
+	c := newCause(disconnected, fmt.Sprintf("The master lists it with connected=%t and active=%t.",
+		f.connected, f.active))
 	if f.recovered {
 		c.Evidence = append(c.Evidence, "It has not subscribed since this master took over; only its tasks are known.")
 	}
@@ -64,7 +65,8 @@ func (e *exam) fragments(f *framework) []Cause {
 	c := e.conduct[f.id]
 	pieces := map[[2]string][]string{}
 	for _, o := range f.offers {
-		if place := [2]string{e.hostnames[o.agent] + " (" + o.agent + ")", o.role}; c.sightings[o.id] == len(e.readings) {
+		place := [2]string{e.hostnames[o.agent] + " (" + o.agent + ")", o.role}
+		if c.sightings[o.id] == len(e.readings) {
 			pieces[place] = append(pieces[place], o.resources.String())
 		}
 	}
@@ -179,7 +181,9 @@ func (e *exam) twins(f *framework) []Cause {
 	for _, twin := range e.namesakes[f.name] {
 		switch {
 		case twin == f:
-		case twin.connected && !f.connected, e.holders[twin] != nil, f.connected && !twin.connected && len(twin.used) > 0:
+		case twin.connected && !f.connected,
+			e.holders[twin] != nil,
+			f.connected && !twin.connected && len(twin.used) > 0:
 			harmful = append(harmful, twin)
 		default:
 			harmless = append(harmless, twin)

@@ -30,7 +30,9 @@ func TestDoesWithoutWhatItMayNotRead(t *testing.T) {
 	replies := load(t, "leftovers")
 	delete(replies, master.Call_GET_FLAGS)
 	report := replies.examine(t, patientName)
-	scenario{want: leftoversTooSmall, inferred: true, says: "only Mesos's default", hides: []string{"view_flags"}}.check(t, report)
+	scenario{
+		want: leftoversTooSmall, inferred: true, says: "only Mesos's default", hides: []string{"view_flags"},
+	}.check(t, report)
 	if !slices.ContainsFunc(report.Unknowns, func(note string) bool { return strings.Contains(note, "GET_FLAGS") }) {
 		t.Errorf("the unknowns do not name GET_FLAGS: %q", report.Unknowns)
 	}
@@ -38,7 +40,9 @@ func TestDoesWithoutWhatItMayNotRead(t *testing.T) {
 
 func TestTextFromTheClusterStaysText(t *testing.T) {
 	replies := load(t, "reserved")
-	replies.edit(t, master.Call_GET_AGENTS, func(r *master.Response) { r.GetAgents.Agents[0].AgentInfo.Hostname = "a\x1b[2J\nb\u202e" })
+	replies.edit(t, master.Call_GET_AGENTS, func(r *master.Response) {
+		r.GetAgents.Agents[0].AgentInfo.Hostname = "a\x1b[2J\nb\u202e"
+	})
 	var text strings.Builder
 	must(t, replies.examine(t, patientName).WriteText(&text))
 	if !strings.Contains(text.String(), `a\x1b[2J\nb\u202e`) {
@@ -47,7 +51,9 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 }
 
 func inRegion(name string) *mesos.DomainInfo {
-	return &mesos.DomainInfo{FaultDomain: &mesos.DomainInfo_FaultDomain{Region: mesos.DomainInfo_FaultDomain_RegionInfo{Name: name}}}
+	return &mesos.DomainInfo{
+		FaultDomain: &mesos.DomainInfo_FaultDomain{Region: mesos.DomainInfo_FaultDomain_RegionInfo{Name: name}},
+	}
 }
 
 // These need hardware or set-ups that the real clusters lack, so a recorded sample is edited.
@@ -56,7 +62,9 @@ func TestCapabilitiesThatAgentsNeed(t *testing.T) {
 		mesos.FrameworkInfo_Capability_GPU_RESOURCES: func(a *master.Response_GetAgents_Agent) {
 			a.TotalResources = append(a.TotalResources, scalar("gpus", 1))
 		},
-		mesos.FrameworkInfo_Capability_REGION_AWARE: func(a *master.Response_GetAgents_Agent) { a.AgentInfo.Domain = inRegion("far") },
+		mesos.FrameworkInfo_Capability_REGION_AWARE: func(a *master.Response_GetAgents_Agent) {
+			a.AgentInfo.Domain = inRegion("far")
+		},
 		mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES: func(a *master.Response_GetAgents_Agent) {
 			slack := scalar("cpus", 1)
 			slack.Revocable = &mesos.Resource_RevocableInfo{}
@@ -68,7 +76,9 @@ func TestCapabilitiesThatAgentsNeed(t *testing.T) {
 			true:  {want: filtered, inferred: true},
 		} {
 			replies := load(t, "filtered")
-			replies.edit(t, master.Call_GET_MASTER, func(r *master.Response) { r.GetMaster.MasterInfo.Domain = inRegion("home") })
+			replies.edit(t, master.Call_GET_MASTER, func(r *master.Response) {
+				r.GetMaster.MasterInfo.Domain = inRegion("home")
+			})
 			replies.edit(t, master.Call_GET_AGENTS, func(r *master.Response) { change(&r.GetAgents.Agents[0]) })
 			replies.edit(t, master.Call_GET_FRAMEWORKS, func(r *master.Response) {
 				for i := range r.GetFrameworks.Frameworks {
@@ -85,7 +95,9 @@ func TestCapabilitiesThatAgentsNeed(t *testing.T) {
 func TestAdmitsWhenItCannotExplain(t *testing.T) {
 	replies := load(t, "filtered")
 	replies.edit(t, master.Call_GET_METRICS, func(r *master.Response) {
-		r.GetMetrics.Metrics = slices.DeleteFunc(r.GetMetrics.Metrics, func(m mesos.Metric) bool { return strings.HasPrefix(m.Name, "allocator/") })
+		r.GetMetrics.Metrics = slices.DeleteFunc(r.GetMetrics.Metrics, func(m mesos.Metric) bool {
+			return strings.HasPrefix(m.Name, "allocator/")
+		})
 	})
 	scenario{want: unexplained, inferred: true, says: "0 allocation runs"}.check(t, replies.examine(t, patientName))
 }
@@ -133,7 +145,9 @@ func TestALoopIsReportedOnceAmongAllFrameworks(t *testing.T) {
 						})
 				})
 			}
-			patients := slices.DeleteFunc(replies.examine(t, "").Frameworks, func(d Diagnosis) bool { return d.Name != patientName })
+			patients := slices.DeleteFunc(replies.examine(t, "").Frameworks, func(d Diagnosis) bool {
+				return d.Name != patientName
+			})
 			if len(patients) != 1 || patients[0].Causes[0].ID != string(restartLoop) {
 				t.Errorf("%s, away %t: got %+v, want one loop", name, away, patients)
 			}

@@ -53,7 +53,8 @@ func (e *exam) hiddenRivals(idle *tally) []Cause {
 			signs = append(signs, fmt.Sprintf("They held at least %s in every reading.", count(b.offers, "offer")))
 		}
 		if declines := e.unlistedDeclines(); declines > 0 {
-			signs = append(signs, fmt.Sprintf("They may have sent %s that the master counted.", count(declines, "decline")))
+			signs = append(signs,
+				fmt.Sprintf("They may have sent %s that the master counted.", count(declines, "decline")))
 		}
 		add(hiddenFrameworks, len(signs) > 0, append([]string{b.frameworksEvidence()}, signs...)...)
 	} else if b.hidesFrameworks() {

@@ -94,7 +94,8 @@ func readText(file fs.File) ([]byte, error) {
 
 func position(text []byte, offset int) string {
 	before := text[:offset]
-	return fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), offset-bytes.LastIndexByte(before, '\n'))
+	return fmt.Sprintf("line %d, column %d",
+		1+bytes.Count(before, []byte("\n")), offset-bytes.LastIndexByte(before, '\n'))
 }
 
 func (d *dump) sample() (*sample, error) {

@@ -27,7 +27,9 @@ const (
 )
 
 // needsMetrics lists the causes that no dump shows.
-var needsMetrics = []causeID{"", suppressed, filtered, declineLoop, offersExpire, quotaLimit, quotaGuarantee, scheduleUnmatched}
+var needsMetrics = []causeID{
+	"", suppressed, filtered, declineLoop, offersExpire, quotaLimit, quotaGuarantee, scheduleUnmatched,
+}
 
 func examineText(t testing.TB, text []byte, framework string) (*Report, error) {
 	file, err := fstest.MapFS{"dump": {Data: text}}.Open("dump")
@@ -117,7 +119,8 @@ func checkNothingVisible(t *testing.T, replies recording, dumps map[string][]byt
 		if !strings.Contains(text, "may view none of them") || !strings.Contains(text, "[view_frameworks]") {
 			t.Errorf("%s: the report does not say that frameworks are hidden", form)
 		}
-		if _, err := examine(patientName); !errors.Is(err, ErrNoSuchFramework) || !strings.Contains(err.Error(), "view_frameworks") {
+		_, err = examine(patientName)
+		if !errors.Is(err, ErrNoSuchFramework) || !strings.Contains(err.Error(), "view_frameworks") {
 			t.Errorf("%s: error is %v, want one that names the ACL", form, err)
 		}
 	}
@@ -146,7 +149,8 @@ func TestReadsDumpsAsPeopleSaveThem(t *testing.T) {
 		must(t, json.Unmarshal(plain, &rounded))
 		unwrapped, err := json.Marshal(cmp.Or(rounded["get_state"], any(&rounded)))
 		must(t, err)
-		const headers = "HTTP/1.1 307 Temporary Redirect\r\nLocation: //m\r\n\r\nHTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n"
+		const headers = "HTTP/1.1 307 Temporary Redirect\r\nLocation: //m\r\n\r\n" +
+			"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n"
 		want, err := examineText(t, plain, "")
 		must(t, err)
 		for name, text := range map[string][]byte{
@@ -189,7 +193,8 @@ func TestBadDumpsNameTheCause(t *testing.T) {
 		{strings.ReplaceAll(v1, `"predicate"`, `"x"`), "lacks its selector or predicate"},
 	} {
 		_, err := examineText(t, []byte(test.text), "")
-		if !errors.Is(err, ErrBadDump) || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), "dump.json") {
+		if !errors.Is(err, ErrBadDump) || !strings.Contains(err.Error(), test.want) ||
+			!strings.Contains(err.Error(), "dump.json") {
 			t.Errorf("%.40q: error is %v, want one with the file and %q", test.text, err, test.want)
 		}
 	}
@@ -204,7 +209,8 @@ func TestRefusesALargeDumpUnread(t *testing.T) {
 	must(t, err)
 	defer file.Close()
 	must(t, file.Truncate(MaxDump+1))
-	if _, err := ExamineDump(unreadable{file}, "sparse", ""); err == nil || !strings.Contains(err.Error(), "larger than 1024 MiB") {
+	_, err = ExamineDump(unreadable{file}, "sparse", "")
+	if err == nil || !strings.Contains(err.Error(), "larger than 1024 MiB") {
 		t.Errorf("error is %v, want one that states the limit", err)
 	}
 }

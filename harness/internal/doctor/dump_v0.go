@@ -139,7 +139,9 @@ func (v *stateV0) sample() (*sample, error) {
 		return nil, err
 	}
 	r.metrics[unreachableAgents] = v.Unreachable
-	s := &sample{readings: []*reading{r}, master: &mesos.MasterInfo{Version: &v.Version, Domain: v.Domain}, flags: v.Flags}
+	s := &sample{
+		readings: []*reading{r}, master: &mesos.MasterInfo{Version: &v.Version, Domain: v.Domain}, flags: v.Flags,
+	}
 	s.hidden.checked = true
 	if v.Flags == nil {
 		s.forbidden = []master.Call_Type{master.Call_GET_FLAGS}
@@ -207,7 +209,9 @@ func (v agentV0) agent(uses map[string]resources.Set) *agent {
 	unused, unplaced := a.total, v.Used.firm
 	for _, role := range slices.Sorted(maps.Keys(uses)) {
 		// A task that has ended stays listed until that is acknowledged, but is not in the sum.
-		placed := place(uses[role].Common(unplaced), unused.Where(func(k resources.Kind) bool { return k.UsableBy(role) }))
+		placed := place(uses[role].Common(unplaced), unused.Where(func(k resources.Kind) bool {
+			return k.UsableBy(role)
+		}))
 		unused, unplaced = unused.Beyond(placed), unplaced.Beyond(quantities(placed))
 	}
 	a.setUnused(unused.Beyond(place(unplaced.Beyond(hidden), unused)))

@@ -32,7 +32,9 @@ type agentStatus struct {
 }
 
 func (s agentStatus) entry(info mesos.AgentInfo) master.Response_GetAgents_Agent {
-	entry := master.Response_GetAgents_Agent{AgentInfo: info, PID: &s.PID, Active: s.Active, Deactivated: &s.Deactivated}
+	entry := master.Response_GetAgents_Agent{
+		AgentInfo: info, PID: &s.PID, Active: s.Active, Deactivated: &s.Deactivated,
+	}
 	if s.DrainInfo != nil {
 		entry.DrainInfo = &mesos.DrainInfo{}
 	}
@@ -57,7 +59,8 @@ type savedFramework struct {
 
 func (f savedFramework) info(id string, capabilities []string) mesos.FrameworkInfo {
 	info := mesos.FrameworkInfo{
-		ID: &mesos.FrameworkID{Value: id}, Name: f.Name, Role: f.Role, Roles: f.Roles, FailoverTimeout: &f.FailoverTimeout,
+		ID: &mesos.FrameworkID{Value: id}, Name: f.Name, Role: f.Role,
+		Roles: f.Roles, FailoverTimeout: &f.FailoverTimeout,
 	}
 	for _, name := range capabilities {
 		kind := mesos.FrameworkInfo_Capability_Type(mesos.FrameworkInfo_Capability_Type_value[name])
@@ -106,7 +109,8 @@ func (f *framework) restore(saved savedConstraints) error {
 	f.constraints = history.Constraints{}
 	for role, constraints := range saved.Roles {
 		if !constraints.whole() {
-			return fmt.Errorf("framework %v has an offer constraint for role %q that lacks its selector or predicate", f, role)
+			return fmt.Errorf("framework %v has an offer constraint for role %q that lacks its selector or predicate",
+				f, role)
 		}
 		f.constraints[role] = constraints.groups()
 	}

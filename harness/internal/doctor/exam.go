@@ -57,7 +57,8 @@ func newExam(s *sample) *exam {
 	}
 	for _, a := range s.agents {
 		size := quantities(a.total)
-		e.capacity, e.largest = e.capacity.Plus(size), e.largest.Plus(size.Plus(quantities(a.revocable)).Beyond(e.largest))
+		e.capacity = e.capacity.Plus(size)
+		e.largest = e.largest.Plus(size.Plus(quantities(a.revocable)).Beyond(e.largest))
 		e.hostnames[a.id] = a.info.Hostname
 	}
 	for _, f := range s.last().frameworks {
@@ -155,7 +156,9 @@ func (e *exam) precedes(rival, f *framework, role string) bool {
 
 // unknowns lists what the API or the dump could not tell of this cluster.
 func (e *exam) unknowns() []string {
-	notes := []string{"What a framework needs. One that gets offers may still find them too small or on the wrong agents."}
+	notes := []string{
+		"What a framework needs. One that gets offers may still find them too small or on the wrong agents.",
+	}
 	if e.dump != "" {
 		notes = append(notes, e.dumpUnknowns()...)
 	} else {
@@ -182,7 +185,8 @@ func (e *exam) sampleUnknowns() []string {
 		notes = append(notes, "What the allocator would do. It did not run during the sample; try a longer --duration.")
 	}
 	for _, kind := range e.forbidden {
-		notes = append(notes, fmt.Sprintf("The answer to %v, which this principal may not read. Mesos's defaults are assumed.", kind))
+		notes = append(notes,
+			fmt.Sprintf("The answer to %v, which this principal may not read. Mesos's defaults are assumed.", kind))
 	}
 	return notes
 }

@@ -18,7 +18,8 @@ func (e *exam) unseenObstacles(f *framework, role string) (causes []Cause, certa
 		return causes, len(causes) > 0
 	}
 	if filters := e.filters(role); held != nil && filters > 0 && c.ever.declined > 0 {
-		cause := newCause(filtered, append(filterEvidence(c, role, filters), "It may have filtered what the others now hold.")...)
+		cause := newCause(filtered,
+			append(filterEvidence(c, role, filters), "It may have filtered what the others now hold.")...)
 		cause.Inferred = true
 		causes = append(causes, cause)
 	}
@@ -71,7 +72,8 @@ func (e *exam) whyIdle(f *framework, role string, idle *tally) []Cause {
 	if !explains(causes) {
 		evidence := []string{fmt.Sprintf("The sample covered %s.", count(runs, "allocation run"))}
 		if e.flags == nil {
-			evidence = append(evidence, "The ACL view_flags hides the master's --whitelist and --min_allocatable_resources.")
+			evidence = append(evidence,
+				"The ACL view_flags hides the master's --whitelist and --min_allocatable_resources.")
 		}
 		add(unexplained, contested, evidence...)
 	}
@@ -83,9 +85,12 @@ func explains(causes []Cause) bool {
 }
 
 func filterEvidence(c *conduct, role string, filters int) []string {
-	evidence := []string{fmt.Sprintf("Role %q has %s in force; Mesos does not say whose.", role, count(filters, "offer filter"))}
+	evidence := []string{
+		fmt.Sprintf("Role %q has %s in force; Mesos does not say whose.", role, count(filters, "offer filter")),
+	}
 	if c.metered {
-		evidence = append(evidence, fmt.Sprintf("Since it subscribed it declined %s and accepted %d.", count(c.ever.declined, "offer"), c.ever.accepted))
+		evidence = append(evidence, fmt.Sprintf("Since it subscribed it declined %s and accepted %d.",
+			count(c.ever.declined, "offer"), c.ever.accepted))
 	}
 	return evidence
 }

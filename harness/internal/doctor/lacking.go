@@ -63,7 +63,8 @@ func (e *exam) lackOf(f *framework, names []string) []Cause {
 	for _, name := range names {
 		for _, role := range e.asksIn(f) {
 			cause.Evidence = append(cause.Evidence,
-				fmt.Sprintf("No offer for role %q has %s together with cpus and mem. %s", role, name, e.whyLacking(role, name)))
+				fmt.Sprintf("No offer for role %q has %s together with cpus and mem. %s",
+					role, name, e.whyLacking(role, name)))
 		}
 	}
 	cause.Inferred = true // The API does not show what its tasks need.

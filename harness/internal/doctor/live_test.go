@@ -43,7 +43,9 @@ func (sc scenario) open(t *testing.T, spec string) cluster.Target {
 		flags = append(flags, "--acls={"+sc.acls+"}")
 	}
 	metering := fmt.Sprintf("--publish_per_framework_metrics=%t", !sc.unmetered)
-	target, err := cluster.Open(t.Context(), spec, cluster.Options{MasterFlags: append(flags, metering), Unjudged: true})
+	target, err := cluster.Open(t.Context(), spec, cluster.Options{
+		MasterFlags: append(flags, metering), Unjudged: true,
+	})
 	if errors.Is(err, cluster.ErrUsage) { // Mesos 1.7 has no such flag, and always publishes them.
 		if sc.unmetered {
 			t.Skip("needs a master whose per-framework metrics can be turned off")
@@ -125,7 +127,8 @@ func (sc scenario) check(t *testing.T, report *Report) {
 		first = causes[0]
 	}
 	if first.ID != string(sc.want) || first.Inferred != sc.inferred {
-		t.Errorf("first cause is %q (inferred: %t), want %q (inferred: %t)", first.ID, first.Inferred, sc.want, sc.inferred)
+		t.Errorf("first cause is %q (inferred: %t), want %q (inferred: %t)",
+			first.ID, first.Inferred, sc.want, sc.inferred)
 	}
 	if !strings.Contains(strings.Join(first.Evidence, "\n"), sc.says) {
 		t.Errorf("the evidence lacks %q", sc.says)

@@ -31,11 +31,13 @@ func (e *exam) missingAgents() []Cause {
 	unreachable := int(e.last().metrics[unreachableAgents])
 	add(agentsDown, len(down), "The maintenance status lists as down: "+listed(down, examples)+".")
 	add(agentsDisconnected, len(awaited), "Not back since this master took over: "+listed(awaited, examples)+".")
-	add(agentsUnreachable, unreachable, fmt.Sprintf("The metric %s is %d. The API does not name them.", unreachableAgents, unreachable))
+	add(agentsUnreachable, unreachable, fmt.Sprintf("The metric %s is %d. The API does not name them.",
+		unreachableAgents, unreachable))
 	if len(causes) == 0 && len(e.agents) == 0 {
 		cause := newCause(noAgents, "The master lists no agent.")
 		if e.dump != "" {
-			cause.Evidence = append(cause.Evidence, "A dump does not name agents that are unreachable, or down for maintenance.")
+			cause.Evidence = append(cause.Evidence,
+				"A dump does not name agents that are unreachable, or down for maintenance.")
 		} else if e.hidden.possible {
 			cause.Evidence = append(cause.Evidence,
 				"The ACL get_maintenance_statuses may hide machines that are down for maintenance.")
@@ -103,7 +105,9 @@ func (e *exam) roleAsAttribute(role string) []Cause {
 		return nil
 	}
 	cause := newCause(attributeNotRole,
-		fmt.Sprintf("They have the attribute %s, and no reservation for role %q.", strings.Join(t.details, " or "), role), e.describe(t))
+		fmt.Sprintf("They have the attribute %s, and no reservation for role %q.",
+			strings.Join(t.details, " or "), role),
+		e.describe(t))
 	cause.Agents = t.agents
 	return []Cause{cause}
 }

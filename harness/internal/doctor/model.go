@@ -35,7 +35,9 @@ type offer struct {
 
 func (f *framework) String() string { return fmt.Sprintf("%q (%s)", f.name, f.id) }
 
-func newFrameworks(list *master.Response_GetFrameworks, constraints map[string]history.Constraints) (live, removed []*framework) {
+func newFrameworks(
+	list *master.Response_GetFrameworks, constraints map[string]history.Constraints,
+) (live, removed []*framework) {
 	for _, entry := range list.GetFrameworks() {
 		f := newFramework(entry)
 		f.constraints = constraints[f.id]
@@ -61,13 +63,15 @@ func secondsOf(t *mesos.TimeInfo) float64 { return float64(t.GetNanoseconds()) /
 func newFramework(entry master.Response_GetFrameworks_Framework) *framework {
 	info := entry.FrameworkInfo
 	f := &framework{
-		id: info.GetID().GetValue(), name: info.Name, info: info, roles: append([]string{}, eligibility.RolesOf(&info)...),
+		id: info.GetID().GetValue(), name: info.Name, info: info,
+		roles:  append([]string{}, eligibility.RolesOf(&info)...),
 		active: entry.Active, connected: entry.Connected, recovered: entry.Recovered,
 		subscribedAt: secondsOf(entry.RegisteredTime), removedAt: secondsOf(entry.UnregisteredTime),
 		used: map[string]resources.Set{},
 	}
 	for _, o := range entry.Offers {
-		f.offers = append(f.offers, offer{o.ID.Value, o.AgentID.Value, o.GetAllocationInfo().GetRole(), amounts(o.Resources, anyResource)})
+		f.offers = append(f.offers,
+			offer{o.ID.Value, o.AgentID.Value, o.GetAllocationInfo().GetRole(), amounts(o.Resources, anyResource)})
 	}
 	addByRole(f.used, entry.AllocatedResources, anyResource)
 	return f
@@ -120,7 +124,9 @@ func newAgent(entry master.Response_GetAgents_Agent) *agent {
 		usedUnreserved: map[string]resources.Set{},
 	}
 	a.setUnused(a.total.Beyond(usedFirm))
-	addByRole(a.usedUnreserved, entry.AllocatedResources, func(r *mesos.Resource) bool { return isFirm(r) && len(r.Reservations) == 0 })
+	addByRole(a.usedUnreserved, entry.AllocatedResources, func(r *mesos.Resource) bool {
+		return isFirm(r) && len(r.Reservations) == 0
+	})
 	return a
 }
 

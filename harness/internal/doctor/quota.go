@@ -166,7 +166,8 @@ func (a *quotaAccount) besideGuarantees(role string) ceilings {
 }
 
 func (a *quotaAccount) limitEvidence(role string) string {
-	return fmt.Sprintf("Role %q is limited to %v, and uses or has reserved %v.", role, a.quotas[role].limits, a.consumed[role])
+	return fmt.Sprintf("Role %q is limited to %v, and uses or has reserved %v.",
+		role, a.quotas[role].limits, a.consumed[role])
 }
 
 func (a *quotaAccount) guaranteeEvidence(role string) string {

@@ -19,13 +19,15 @@ func (f roundTripFunc) RoundTrip(request *http.Request) (*http.Response, error) 
 func TestSendsOnlyReads(t *testing.T) {
 	for _, sc := range scenarios {
 		replies, sent := load(t, sc.name), 0
-		_, err := Examine(t.Context(), "http://master.invalid", roundTripFunc(func(request *http.Request) (*http.Response, error) {
+		transport := roundTripFunc(func(request *http.Request) (*http.Response, error) {
 			sent++
-			if kind, err := callOf(request); err != nil || request.URL.Path != wire.OperatorPath || !strings.HasPrefix(kind.String(), "GET_") {
+			kind, err := callOf(request)
+			if err != nil || request.URL.Path != wire.OperatorPath || !strings.HasPrefix(kind.String(), "GET_") {
 				t.Errorf("%s: sent %v to %s (%v)", sc.name, kind, request.URL.Path, err)
 			}
 			return replies.RoundTrip(request)
-		}), Options{})
+		})
+		_, err := Examine(t.Context(), "http://master.invalid", transport, Options{})
 		if err != nil || sent != 16 {
 			t.Errorf("%s: sent %d requests, want 16: %v", sc.name, sent, err)
 		}
@@ -75,12 +77,15 @@ func TestCannotSendAnythingElse(t *testing.T) {
 func TestBadRepliesNameTheCall(t *testing.T) {
 	for want, spoil := range map[string]func(recording){
 		"GET_AGENTS: this principal may not": func(r recording) { delete(r, master.Call_GET_AGENTS) },
-		"GET_FRAMEWORKS: the reply is not":   func(r recording) { r[master.Call_GET_FRAMEWORKS] = [][]byte{[]byte("<html>")} },
-		"GET_QUOTA: the reply is not":        func(r recording) { r[master.Call_GET_QUOTA] = r[master.Call_GET_FLAGS] },
+		"GET_FRAMEWORKS: the reply is not": func(r recording) {
+			r[master.Call_GET_FRAMEWORKS] = [][]byte{[]byte("<html>")}
+		},
+		"GET_QUOTA: the reply is not": func(r recording) { r[master.Call_GET_QUOTA] = r[master.Call_GET_FLAGS] },
 	} {
 		replies := load(t, "healthy")
 		spoil(replies)
-		if _, err := Examine(t.Context(), "http://master.invalid", replies, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Examine(t.Context(), "http://master.invalid", replies, Options{})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error is %v, want one with %q", err, want)
 		}
 	}

@@ -85,12 +85,15 @@ func (r recording) edit(t testing.TB, kind master.Call_Type, change func(*master
 // save leaves out the flags that hold paths, and most of the metrics that the doctor ignores.
 func (r recording) save(t *testing.T, version, name string) {
 	r.edit(t, master.Call_GET_FLAGS, func(response *master.Response) {
-		response.GetFlags.Flags = slices.DeleteFunc(response.GetFlags.Flags, func(f mesos.Flag) bool { return strings.Contains(f.GetValue(), "/") })
+		response.GetFlags.Flags = slices.DeleteFunc(response.GetFlags.Flags, func(f mesos.Flag) bool {
+			return strings.Contains(f.GetValue(), "/")
+		})
 	})
 	r.edit(t, master.Call_GET_METRICS, func(response *master.Response) {
 		response.GetMetrics.Metrics = slices.DeleteFunc(response.GetMetrics.Metrics, func(m mesos.Metric) bool {
 			return !usedMetric(m.Name) || !slices.ContainsFunc([]string{
-				"offer", "suppressed", "allocation_runs", "launch", "slaves_", "frameworks_", "_total", "_used", "quota", "uptime",
+				"offer", "suppressed", "allocation_runs", "launch", "slaves_",
+				"frameworks_", "_total", "_used", "quota", "uptime",
 			}, func(word string) bool { return strings.Contains(m.Name, word) })
 		})
 	})

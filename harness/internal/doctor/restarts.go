@@ -104,7 +104,8 @@ func (e *exam) restarts(f *framework) []Cause {
 			"Its failover_timeout is 0, so the master removes it and kills its tasks as soon as its connection closes.")
 	}
 	if e.dump != "" {
-		cause.Evidence = append(cause.Evidence, "A dump does not say when it was taken, so this may have ended by then.")
+		cause.Evidence = append(cause.Evidence,
+			"A dump does not say when it was taken, so this may have ended by then.")
 	}
 	cause.Inferred, cause.Agents = true, len(e.agents) // Mesos lets different frameworks have one name.
 	return []Cause{cause}

@@ -47,7 +47,8 @@ func largeCluster(b *testing.B) recording {
 	role := func(i int) string { return fmt.Sprintf("role-%d", i) }
 	agents := make([]master.Response_GetAgents_Agent, largeAgents)
 	for i := range agents {
-		id, total := mesos.AgentID{Value: fmt.Sprintf("agent-%036d", i)}, parse("cpus:32;mem:65536;disk:65536;ports:[31000-32000]")
+		id := mesos.AgentID{Value: fmt.Sprintf("agent-%036d", i)}
+		total := parse("cpus:32;mem:65536;disk:65536;ports:[31000-32000]")
 		a := &agents[i]
 		a.AgentInfo = mesos.AgentInfo{ID: &id, Hostname: id.Value, Resources: total.Proto(resources.Endpoint, "")}
 		a.Active, a.TotalResources = true, a.AgentInfo.Resources
@@ -58,7 +59,8 @@ func largeCluster(b *testing.B) recording {
 			total, used[owner] = total.Beyond(task), used[owner].Plus(task)
 		}
 		a.OfferedResources = total.Proto(resources.Endpoint, role(0))
-		frameworks[0].Offers = append(frameworks[0].Offers, mesos.Offer{ID: mesos.OfferID(id), AgentID: id, Resources: a.OfferedResources})
+		frameworks[0].Offers = append(frameworks[0].Offers,
+			mesos.Offer{ID: mesos.OfferID(id), AgentID: id, Resources: a.OfferedResources})
 	}
 	var metrics []mesos.Metric
 	for i := range frameworks {
@@ -93,7 +95,8 @@ func BenchmarkLargeCluster(b *testing.B) {
 				report, err := Examine(b.Context(), server.URL, wire.NewTransport(), options)
 				must(b, err)
 				must(b, report.WriteText(io.Discard))
-				if first := report.Frameworks[0].Causes[0]; first.ID != string(offersHoarded) || first.Agents != largeAgents {
+				first := report.Frameworks[0].Causes[0]
+				if first.ID != string(offersHoarded) || first.Agents != largeAgents {
 					b.Fatalf("the first cause is %+v", first)
 				}
 			}
@@ -136,7 +139,8 @@ func largeDump(b *testing.B, form string) string {
 		frameworks := state["frameworks"].([]any)
 		tenant := at(frameworks[slices.IndexFunc(frameworks, func(f any) bool { return at(f)["name"] == "tenant" })])
 		tenant["tasks"] = repeat(first(tenant, "tasks"), tasks/largeFrameworks)
-		state["slaves"], state["frameworks"] = repeat(first(state, "slaves"), largeAgents), repeat(tenant, largeFrameworks)
+		state["slaves"] = repeat(first(state, "slaves"), largeAgents)
+		state["frameworks"] = repeat(tenant, largeFrameworks)
 	}
 	text, err := json.Marshal(state)
 	must(b, err)
@@ -155,7 +159,8 @@ func BenchmarkLargeDump(b *testing.B) {
 				report, err := ExamineDump(file, path, "")
 				must(b, errors.Join(err, file.Close()))
 				must(b, report.WriteText(io.Discard))
-				if first := report.Frameworks[0].Causes[0]; first.ID != string(agentsFull) || first.Agents != largeAgents {
+				first := report.Frameworks[0].Causes[0]
+				if first.ID != string(agentsFull) || first.Agents != largeAgents {
 					b.Fatalf("the first cause is %+v", first)
 				}
 			}

@@ -37,11 +37,14 @@ type scenario struct {
 }
 
 const (
-	ownMinimum  = `,"offer_filters":{"web":{"min_allocatable_resources":{"quantities":[{"quantities":{"cpus":{"value":16}}}]}}}`
+	ownMinimum = `,"offer_filters":{"web":{"min_allocatable_resources":{
+		"quantities":[{"quantities":{"cpus":{"value":16}}}]}}}`
 	onOtherRack = `,"offer_constraints":{"role_constraints":{"web":{"groups":[
 		{"attribute_constraints":[{"selector":{"attribute_name":"rack"},"predicate":{"text_equals":{"value":"r9"}}}]},
-		{"attribute_constraints":[{"selector":{"pseudoattribute_type":"HOSTNAME"},"predicate":{"text_matches":{"regex":"agent"}}}]}]}}}`
-	limitCall    = `{"type":"UPDATE_QUOTA","update_quota":{"quota_configs":[{"role":"web","limits":{"cpus":{"value":1},"mem":{"value":512}}}]}}`
+		{"attribute_constraints":[
+			{"selector":{"pseudoattribute_type":"HOSTNAME"},"predicate":{"text_matches":{"regex":"agent"}}}]}]}}}`
+	limitCall = `{"type":"UPDATE_QUOTA","update_quota":{"quota_configs":[
+		{"role":"web","limits":{"cpus":{"value":1},"mem":{"value":512}}}]}}`
 	scheduleCall = `{"type":"UPDATE_MAINTENANCE_SCHEDULE","update_maintenance_schedule":{"schedule":{"windows":[
 		{"machine_ids":[%s],"unavailability":{"start":{"nanoseconds":1}}}]}}}`
 )
@@ -77,17 +80,21 @@ var scenarios = []scenario{
 			s.join(part{name: patientName, role: sharedRole, subscribe: onOtherRack})
 		}},
 	{name: "hoarded", want: offersHoarded, says: `"hoarder"`, setUp: hoard},
-	{name: "hoarded-through-timeouts", want: offersHoarded, says: "time out and return", offerTimeout: 500 * time.Millisecond, setUp: func(s *stage) {
-		busyPatient(s, func() { s.join(part{name: "hoarder", role: sharedRole}).offered(1) })
-	}},
-	{name: "hoarded-up-to-the-limit", want: offersHoarded, says: `"hoarder"`, since: 9, inDump: unexplained, setUp: func(s *stage) {
-		s.operate(limitCall)
-		hoard(s)
-	}},
+	{name: "hoarded-through-timeouts", want: offersHoarded, says: "time out and return",
+		offerTimeout: 500 * time.Millisecond, setUp: func(s *stage) {
+			busyPatient(s, func() { s.join(part{name: "hoarder", role: sharedRole}).offered(1) })
+		}},
+	{name: "hoarded-up-to-the-limit", want: offersHoarded, says: `"hoarder"`,
+		since: 9, inDump: unexplained, setUp: func(s *stage) {
+			s.operate(limitCall)
+			hoard(s)
+		}},
 	{name: "decline-loop", want: declineLoop, inferred: true, says: `"looper-0"`, setUp: loopers(1, sharedRole, 0)},
-	{name: "decline-loop-of-many", want: declineLoop, inferred: true, says: "more frameworks", setUp: loopers(8, sharedRole, 0.6)},
+	{name: "decline-loop-of-many", want: declineLoop, inferred: true,
+		says: "more frameworks", setUp: loopers(8, sharedRole, 0.6)},
 	{name: "decline-loop-in-another-role", want: declineLoop, inferred: true, setUp: loopers(1, "batch", 0)},
-	{name: "decline-loop-unmetered", want: declineLoop, inferred: true, unmetered: true, setUp: loopers(1, sharedRole, 0)},
+	{name: "decline-loop-unmetered", want: declineLoop, inferred: true,
+		unmetered: true, setUp: loopers(1, sharedRole, 0)},
 	{name: "offers-expire", want: offersExpire, inferred: true, says: "500ms", offerTimeout: 500 * time.Millisecond,
 		setUp: func(s *stage) { s.patient().offered(1) }},
 	{name: "subscribed-twice", want: subscribedTwice, inferred: true, says: "1 offer", setUp: func(s *stage) {
@@ -98,20 +105,27 @@ var scenarios = []scenario{
 		leave(s.patient().launching("cpus:4;mem:4096"))
 		s.patient()
 	}},
-	{name: "reserved", want: reservedElsewhere, says: `"db"`, agent: cases.Agent{Resources: "cpus(db):4;mem(db):4096;disk:1024"},
+	{name: "reserved", want: reservedElsewhere, says: `"db"`, agent: cases.Agent{
+		Resources: "cpus(db):4;mem(db):4096;disk:1024",
+	},
 		setUp: func(s *stage) { s.patient() }},
 	{name: "reserved-despite-an-attribute", want: reservedElsewhere, also: attributeNotRole,
 		agent: cases.Agent{Resources: "cpus(db):4;mem:4096;disk:1024", Attributes: "role:web"},
 		setUp: func(s *stage) { s.patient().declining(0) }},
-	{name: "capability", want: capabilityMissing, says: "RESERVATION_REFINEMENT", inDump: anyCause, setUp: func(s *stage) {
-		const refined = `"type":"SCALAR","reservations":[{"type":"DYNAMIC","role":"web","principal":"` + stagePrincipal + `"}%s]`
-		for _, level := range []string{"", `,{"type":"DYNAMIC","role":"web/api","principal":"` + stagePrincipal + `"}`} {
-			s.operate(`{"type":"RESERVE_RESOURCES","reserve_resources":{"agent_id":{"value":%q},"resources":[
-				{"name":"cpus","scalar":{"value":4},%[2]s},{"name":"mem","scalar":{"value":4096},%[2]s}]}}`, s.agents()[0].id, fmt.Sprintf(refined, level))
-		}
-		s.join(part{name: patientName, role: "web/api"})
-		s.join(part{name: "decoy in the same role", role: "web/api"}).declining(0)
-	}},
+	{name: "capability", want: capabilityMissing, says: "RESERVATION_REFINEMENT",
+		inDump: anyCause, setUp: func(s *stage) {
+			const refined = `"type":"SCALAR","reservations":[{"type":"DYNAMIC","role":"web","principal":"` +
+				stagePrincipal + `"}%s]`
+			for _, level := range []string{
+				"", `,{"type":"DYNAMIC","role":"web/api","principal":"` + stagePrincipal + `"}`,
+			} {
+				s.operate(`{"type":"RESERVE_RESOURCES","reserve_resources":{"agent_id":{"value":%q},"resources":[
+				{"name":"cpus","scalar":{"value":4},%[2]s},{"name":"mem","scalar":{"value":4096},%[2]s}]}}`,
+					s.agents()[0].id, fmt.Sprintf(refined, level))
+			}
+			s.join(part{name: patientName, role: "web/api"})
+			s.join(part{name: "decoy in the same role", role: "web/api"}).declining(0)
+		}},
 	{name: "quota-limit", want: quotaLimit, says: "cpus:1 mem:512", since: 9, setUp: func(s *stage) {
 		s.operate(limitCall)
 		s.patient().launching("cpus:1;mem:512").declining(0)
@@ -161,7 +175,8 @@ var scenarios = []scenario{
 		tenant.tearDown()
 		p.offered(2)
 	}},
-	{name: "served-beside-a-reservation", also: reservedElsewhere, moreAgents: []cases.Agent{reservedAgent}, setUp: healthy},
+	{name: "served-beside-a-reservation", also: reservedElsewhere,
+		moreAgents: []cases.Agent{reservedAgent}, setUp: healthy},
 	{name: "reserved-for-a-sated-role", want: reservedElsewhere, agent: reservedAgent, setUp: func(s *stage) {
 		s.join(part{name: "owner", role: "db"}).offered(1).declining(forever)
 		s.patient()
@@ -211,12 +226,14 @@ var scenarios = []scenario{
 		}
 	}},
 
-	{name: "no-ports", want: offersIncomplete, inferred: true, says: "ports together with cpus and mem. That resource is absent",
+	{name: "no-ports", want: offersIncomplete, inferred: true,
+		says:  "ports together with cpus and mem. That resource is absent",
 		agent: cases.Agent{Resources: "cpus:4;mem:4096;disk:1024;ports:[]"}, setUp: offeredOnce},
 	{name: "ports-reserved", want: offersIncomplete, inferred: true, says: `reserved for role "db"`,
 		agent: portsOfDB, inDump: unexplained, setUp: func(s *stage) { s.patient().declining(0.3).offered(1) }},
 	{name: "ports-in-use", want: offersIncomplete, inferred: true, says: "all in use", setUp: func(s *stage) {
-		s.join(part{name: "tenant", role: sharedRole}).launching("cpus:1;mem:512;ports:[31000-31099]").declining(forever)
+		tenant := s.join(part{name: "tenant", role: sharedRole})
+		tenant.launching("cpus:1;mem:512;ports:[31000-31099]").declining(forever)
 		offeredOnce(s)
 	}},
 	{name: "ports-on-a-full-agent", want: offersIncomplete, inferred: true, says: "without cpus or mem beside it",
@@ -227,7 +244,10 @@ var scenarios = []scenario{
 	{name: "ports-on-one-agent-of-two", moreAgents: []cases.Agent{portsOfDB}, setUp: healthy},
 	{name: "ports-in-its-own-minimum", want: leftoversTooSmall, says: "ports:1", since: 8, inDump: anyCause,
 		agent: cases.Agent{Resources: "cpus:4;mem:4096;disk:1024;ports:[]"}, setUp: func(s *stage) {
-			s.join(part{name: patientName, role: sharedRole, info: strings.Replace(ownMinimum, `"cpus":{"value":16}`, `"ports":{"value":1}`, 1)})
+			s.join(part{
+				name: patientName, role: sharedRole,
+				info: strings.Replace(ownMinimum, `"cpus":{"value":16}`, `"ports":{"value":1}`, 1),
+			})
 		}},
 	{name: "no-disk", want: offersIncomplete, inferred: true, says: "has disk together",
 		agent: cases.Agent{Resources: "cpus:4;mem:4096;disk(db):1024;ports:[31000-31099]"}, setUp: offeredOnce},
@@ -241,17 +261,21 @@ var scenarios = []scenario{
 		acls: hiding("view_roles", "roles", "db"), hides: []string{"view_roles"}, inDumpV1: agentsFull,
 		agent: cases.Agent{Resources: "cpus:1;cpus(db):3;mem:4096;disk:1024"}, setUp: occupied("cpus:1;mem:512")},
 	{name: "hidden-reservation-of-its-own", want: hiddenReservation, inferred: true, inDump: anyCause,
-		acls: hiding("view_roles", "roles", "db"), hides: []string{"view_roles"}, agent: reservedAgent, getsOffers: true,
+		acls:  hiding("view_roles", "roles", "db"),
+		hides: []string{"view_roles"}, agent: reservedAgent, getsOffers: true,
 		setUp: func(s *stage) { s.join(part{name: patientName, role: "db"}).declining(0.5).offered(1) }},
 	{name: "hidden-tasks-fill-the-cluster", want: agentsFull, says: "Hidden roles use cpus:4 mem:4096",
-		acls: hiding("view_roles", "roles", "db"), hides: []string{"view_roles"}, inDumpV1: hiddenUse, setUp: occupiedByDB},
-	{name: "hidden-tasks-fill-an-agent", want: hiddenUse, inferred: true, inDump: constraintsExclude, inDumpV1: hiddenUse, since: 11,
+		acls:  hiding("view_roles", "roles", "db"),
+		hides: []string{"view_roles"}, inDumpV1: hiddenUse, setUp: occupiedByDB},
+	{name: "hidden-tasks-fill-an-agent", want: hiddenUse, inferred: true,
+		inDump: constraintsExclude, inDumpV1: hiddenUse, since: 11,
 		acls: hiding("view_roles", "roles", "db"), hides: []string{"view_roles"},
 		agent: cases.Agent{Attributes: "rack:r9"}, moreAgents: []cases.Agent{{}}, setUp: func(s *stage) {
 			s.join(part{name: "tenant", role: "db"}).offered(2).launching("cpus:4;mem:4096").declining(forever)
 			s.join(part{name: patientName, role: sharedRole, subscribe: onOtherRack})
 		}},
-	{name: "hidden-task-list", want: agentsFull, acls: hiding("view_tasks", "users", ""), setUp: occupied("cpus:4;mem:4096")},
+	{name: "hidden-task-list", want: agentsFull,
+		acls: hiding("view_tasks", "users", ""), setUp: occupied("cpus:4;mem:4096")},
 	{name: "hidden-hoarder", want: hiddenFrameworks, inferred: true, says: "at least 1 offer",
 		acls: hiding("view_frameworks", "users", "daemon"), hides: []string{"view_frameworks"}, setUp: func(s *stage) {
 			s.join(part{name: "hoarder", role: sharedRole, user: "daemon"}).offered(1)
@@ -290,7 +314,8 @@ var nothingVisible = scenario{name: "nothing-visible", acls: hiding("view_framew
 func hiding(acl, object, value string) string {
 	denied := fmt.Sprintf(`{"principals":{"values":[%q]},%q:{"type":"NONE"}}`, wire.ColleaguePrincipal, object)
 	if value != "" { // The first rule that matches decides.
-		denied = fmt.Sprintf(`{"principals":{"values":[%q]},%q:{"values":[%q]}},{"principals":{"type":"NONE"},%[2]q:{"values":[%[3]q]}}`,
+		denied = fmt.Sprintf(`{"principals":{"values":[%q]},%q:{"values":[%q]}},`+
+			`{"principals":{"type":"NONE"},%[2]q:{"values":[%[3]q]}}`,
 			stagePrincipal, object, value)
 	}
 	return fmt.Sprintf(`%q:[%s]`, acl, denied)
@@ -378,7 +403,8 @@ func occupied(size string) func(*stage) {
 }
 
 func setQuota(s *stage, role, guarantee string) {
-	s.operate(`{"type":"SET_QUOTA","set_quota":{"quota_request":{"role":%q,"guarantee":%s}}}`, role, s.json(s.resources(guarantee)))
+	s.operate(`{"type":"SET_QUOTA","set_quota":{"quota_request":{"role":%q,"guarantee":%s}}}`,
+		role, s.json(s.resources(guarantee)))
 }
 
 func machine(s *stage) string {

@@ -54,7 +54,9 @@ func (s *stage) await(what string, done func() bool) {
 }
 
 func post(ctx context.Context, client *wire.Client, path, streamID, call string) error {
-	reply, err := client.Do(ctx, wire.Request{Path: path, ContentType: string(wire.JSON), StreamID: streamID, Body: []byte(call)})
+	reply, err := client.Do(ctx, wire.Request{
+		Path: path, ContentType: string(wire.JSON), StreamID: streamID, Body: []byte(call),
+	})
 	if err == nil && reply.Status != http.StatusOK && reply.Status != http.StatusAccepted {
 		err = fmt.Errorf("%s: HTTP %d %s", call, reply.Status, reply.Body)
 	}
@@ -137,9 +139,12 @@ func (s *stage) join(p part) *actor {
 
 // visit subscribes a patient without an id, and closes its connection after a while.
 func (s *stage) visit(failoverSeconds int, stay time.Duration) {
-	call := fmt.Sprintf(`{"type":"SUBSCRIBE","subscribe":{"framework_info":{"user":"nobody","name":%q,"role":%q,"failover_timeout":%d}}}`,
+	call := fmt.Sprintf(`{"type":"SUBSCRIBE","subscribe":{
+		"framework_info":{"user":"nobody","name":%q,"role":%q,"failover_timeout":%d}}}`,
 		patientName, sharedRole, failoverSeconds)
-	reply, stream, err := s.client.Open(s.Context(), wire.Request{Path: wire.SchedulerPath, ContentType: string(wire.JSON), Body: []byte(call)})
+	reply, stream, err := s.client.Open(s.Context(), wire.Request{
+		Path: wire.SchedulerPath, ContentType: string(wire.JSON), Body: []byte(call),
+	})
 	if stream != nil {
 		defer stream.Close()
 		_, err = stream.Next()
@@ -210,14 +215,16 @@ func (a *actor) listen(stream *wire.Stream) {
 
 func (a *actor) send(format string, args ...any) {
 	call := fmt.Sprintf(`{"framework_id":{"value":%q},%s}`, a.id, fmt.Sprintf(format, args...))
-	if err := post(a.Context(), a.client, wire.SchedulerPath, a.streamID, call); err != nil && a.Context().Err() == nil {
+	err := post(a.Context(), a.client, wire.SchedulerPath, a.streamID, call)
+	if err != nil && a.Context().Err() == nil {
 		a.Error(err)
 	}
 }
 
 func (a *actor) declineHeld() {
 	for ; a.declines && len(a.held) > 0; a.held = a.held[1:] {
-		a.send(`"type":"DECLINE","decline":{"offer_ids":[{"value":%q}],"filters":{"refuse_seconds":%v}}`, a.held[0].ID.Value, a.refuse)
+		a.send(`"type":"DECLINE","decline":{"offer_ids":[{"value":%q}],"filters":{"refuse_seconds":%v}}`,
+			a.held[0].ID.Value, a.refuse)
 	}
 }
 
@@ -256,8 +263,9 @@ func (a *actor) launching(size string) *actor {
 		a.held = slices.Delete(a.held, i, i+1)
 		return true
 	})
-	a.send(`"type":"ACCEPT","accept":{"offer_ids":[{"value":%q}],"filters":{"refuse_seconds":0},"operations":[{"type":"LAUNCH",
-		"launch":{"task_infos":[{"name":"sleep","task_id":{"value":%[1]q},"agent_id":{"value":%q},"resources":%s,"command":{"value":"sleep 600"}}]}}]}`,
+	a.send(`"type":"ACCEPT","accept":{"offer_ids":[{"value":%q}],"filters":{"refuse_seconds":0},
+		"operations":[{"type":"LAUNCH","launch":{"task_infos":[{"name":"sleep","task_id":{"value":%[1]q},
+			"agent_id":{"value":%q},"resources":%s,"command":{"value":"sleep 600"}}]}}]}`,
 		o.ID.Value, o.AgentID.Value, a.json(a.resources(size)))
 	a.await("the task", func() bool { return len(a.listed().used) > 0 })
 	return a

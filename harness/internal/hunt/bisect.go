@@ -60,7 +60,8 @@ type clue struct {
 // A Boundary is where the result changes.
 type Boundary struct {
 	Violation properties.Violation
-	// Last has the result of the first target, and First is the next that does not. Between lists those skipped between them.
+	// Last has the result of the first target, and First is the next that does not.
+	// Between lists those skipped between them.
 	Last, First Probe
 	Between     []Probe
 }
@@ -128,7 +129,8 @@ func (b *Bisection) bracket(ctx context.Context) (low, high int, err error) {
 	return 0, 0, cmp.Or(ctx.Err(), ErrNoChange)
 }
 
-// differ reports whether one of two targets has a violation that the other is cleared of. That violation is then the one sought.
+// differ reports whether one of two targets has a violation that the other is cleared of.
+// That violation is then the one sought.
 func (b *Bisection) differ(ctx context.Context, i, j int) bool {
 	for _, pair := range [][2]int{{j, i}, {i, j}} {
 		failing, other := &b.probes[pair[0]], &b.probes[pair[1]]
@@ -138,7 +140,8 @@ func (b *Bisection) differ(ctx context.Context, i, j int) bool {
 			}
 			b.sought = new(*failing.clues[sig])
 			b.sought.plays = failing.played
-			if b.playEnough(ctx, pair[1]); other.Skipped == nil && other.Plays >= b.sought.playsToClear() && !other.fails() {
+			b.playEnough(ctx, pair[1])
+			if other.Skipped == nil && other.Plays >= b.sought.playsToClear() && !other.fails() {
 				b.settle(ctx, i)
 				b.settle(ctx, j)
 				return true
@@ -154,17 +157,20 @@ func (b *Bisection) byRelevance(x, y signature) int {
 	return cmp.Or(order.FalseFirst(unnamed(x), unnamed(y)), cmp.Compare(x.String(), y.String()))
 }
 
-// playsToClear is how many passes make it unlikely that a target has the failure. The rate is taken a little lower than was seen.
+// playsToClear is how many passes make it unlikely that a target has the failure.
+// The rate is taken a little lower than was seen.
 func (c *clue) playsToClear() int {
 	rate := float64(c.failed) / float64(c.plays+2)
 	return int(math.Ceil(math.Log(missChance) / math.Log(1-rate)))
 }
 
-// survey plays the case until some violation has shown a batch of times, so that its rate is known, or the repeats are spent.
+// survey plays the case until some violation has shown a batch of times, so that its rate is known,
+// or the repeats are spent.
 func (b *Bisection) survey(ctx context.Context, i int) *Probe {
 	p := &b.probes[i]
 	b.playUntil(ctx, i, func() bool {
-		return p.played >= b.Repeat || slices.ContainsFunc(slices.Collect(maps.Values(p.clues)), func(c *clue) bool { return c.failed >= batch })
+		return p.played >= b.Repeat ||
+			slices.ContainsFunc(slices.Collect(maps.Values(p.clues)), func(c *clue) bool { return c.failed >= batch })
 	})
 	if p.Skipped != nil {
 		b.Progress(*p)
@@ -172,7 +178,8 @@ func (b *Bisection) survey(ctx context.Context, i int) *Probe {
 	return p
 }
 
-// playEnough plays the case until the violation sought shows, or the target is cleared of it, or something else hides it.
+// playEnough plays the case until the violation sought shows, or the target is cleared of it,
+// or something else hides it.
 func (b *Bisection) playEnough(ctx context.Context, i int) {
 	p, needed := &b.probes[i], b.sought.playsToClear()
 	b.playUntil(ctx, i, func() bool {
@@ -186,7 +193,8 @@ func (b *Bisection) settle(ctx context.Context, i int) *Probe {
 	if b.playEnough(ctx, i); p.Skipped == nil && !p.fails() && p.Plays < b.sought.playsToClear() {
 		p.Skipped = p.departure
 		if len(p.clues) > 0 {
-			p.Skipped = fmt.Errorf("it fails earlier in the case, with %v", slices.SortedFunc(maps.Keys(p.clues), b.byRelevance))
+			p.Skipped = fmt.Errorf("it fails earlier in the case, with %v",
+				slices.SortedFunc(maps.Keys(p.clues), b.byRelevance))
 		}
 	}
 	b.Progress(*p)
@@ -236,7 +244,8 @@ func (p *Probe) add(o runner.Outcome) {
 	through := reach(o)
 	for _, d := range o.Departures {
 		if !d.Cut && !o.Case.Steps[d.Step-1].Optional {
-			through, p.departure = min(through, d.Step-1), fmt.Errorf("step %d is not played as written: %s", d.Step, d.Text)
+			through = min(through, d.Step-1)
+			p.departure = fmt.Errorf("step %d is not played as written: %s", d.Step, d.Text)
 		}
 	}
 	p.reach[through]++
@@ -266,7 +275,8 @@ func (b *Boundary) String() string {
 	if b.First.fails() {
 		verb = "fails"
 	}
-	text := fmt.Sprintf("%v first %s on %s, after %s.", signatureOf(b.Violation, nil), verb, b.First.Target, b.Last.Target)
+	text := fmt.Sprintf("%v first %s on %s, after %s.",
+		signatureOf(b.Violation, nil), verb, b.First.Target, b.Last.Target)
 	for _, p := range b.Between {
 		text += fmt.Sprintf("\nOr already on %s, which was skipped.", p.Target)
 	}

@@ -20,7 +20,9 @@ func bisectHistory(t *testing.T, history string) (string, int) {
 		b.Targets = append(b.Targets, fmt.Sprintf("%c%d", letter, i))
 	}
 	b.WithLab = func(target string, use func(*runner.Lab) error) error {
-		builds := map[byte]build{'g': {}, 'b': {fault: "filters-ignored"}, 'r': {breaks: every(8, 0)}, 'e': {fault: "heartbeat-first"}}
+		builds := map[byte]build{
+			'g': {}, 'b': {fault: "filters-ignored"}, 'r': {breaks: every(8, 0)}, 'e': {fault: "heartbeat-first"},
+		}
 		builds['s'] = build{flags: []string{"--min_allocatable_resources=cpus:100"}}
 		chosen, starts := builds[target[0]]
 		if !starts {
@@ -87,7 +89,9 @@ func TestGitStatus(t *testing.T) {
 		"not reached":         {report.Report{}, 0, []string{"a"}, GitSkip},
 		"a cluster broke":     {report.Report{Problem: "it broke"}, 1, []string{"a"}, GitSkip},
 	} {
-		test.report.Properties = []report.Property{{ID: "a", Exercised: test.exercised, Demanded: true}, {ID: "b", Exercised: 1}}
+		test.report.Properties = []report.Property{
+			{ID: "a", Exercised: test.exercised, Demanded: true}, {ID: "b", Exercised: 1},
+		}
 		if test.report.Decide(); GitStatus(&test.report, []cases.Case{{Checks: test.checks}}) != test.want {
 			t.Errorf("%s does not give %d", name, test.want)
 		}

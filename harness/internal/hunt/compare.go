@@ -49,17 +49,25 @@ type comparer struct {
 
 // Compare plays the same cases on two targets, and confirms the differences. Of the plan it takes the pinned cases,
 // the seed, the number of cases, the choice, the folder and the progress. Its known defects, which may be of any
-// version, only name what is found. The result is whole even if the context ends or a target breaks; it is not yet saved.
+// version, only name what is found. The result is whole even if the context ends or a target breaks;
+// it is not yet saved.
 func Compare(ctx context.Context, old, current Side, plan runner.Plan) *Comparison {
 	began := time.Now()
-	c := &comparer{sides: map[role]Side{before: old, after: current}, plan: plan, lacks: slices.Concat(old.Lab.Lacks(), current.Lab.Lacks())}
+	c := &comparer{
+		sides: map[role]Side{before: old, after: current}, plan: plan,
+		lacks: slices.Concat(old.Lab.Lacks(), current.Lab.Lacks()),
+	}
 	c.plan.Known = c.defectsToName()
 	c.plan.Choice.Skip = slices.Concat(plan.Choice.Skip, c.incomparable())
 	c.search = newSearch(c.plan)
-	result := &Comparison{Format: report.Format, Kind: "comparison", Suite: report.SuiteVersion(), Seed: plan.Seed, Differences: []Difference{}}
+	result := &Comparison{
+		Format: report.Format, Kind: "comparison", Suite: report.SuiteVersion(),
+		Seed: plan.Seed, Differences: []Difference{},
+	}
 	runs, err := c.playBoth(ctx)
 	result.runs, result.Old, result.New = runs, runs[before].Target, runs[after].Target
-	result.Cases, result.Steps = min(runs[before].Covered.Count, runs[after].Covered.Count), runs[before].Steps+runs[after].Steps
+	result.Cases = min(runs[before].Covered.Count, runs[after].Covered.Count)
+	result.Steps = runs[before].Steps + runs[after].Steps
 	for _, p := range runs[before].Properties {
 		if p.Exercised > 0 && runs[after].Property(p.ID).Exercised > 0 {
 			result.Exercised++
@@ -68,7 +76,8 @@ func Compare(ctx context.Context, old, current Side, plan runner.Plan) *Comparis
 	c.compareFeatures(result)
 	for _, own := range c.plan.Pinned {
 		if !own.BuiltIn && c.unplayable(own) {
-			err = errors.Join(err, fmt.Errorf("the case %s was not played: it needs a feature that one side lacks", own.Name))
+			err = errors.Join(err, fmt.Errorf("the case %s was not played: it needs a feature that one side lacks",
+				own.Name))
 		}
 	}
 	if err = errors.Join(err, c.settleSuspects(ctx, result)); ctx.Err() != nil {
@@ -95,7 +104,9 @@ func (c *comparer) defectsToName() known.List {
 func (c *comparer) planFor(r role) runner.Plan {
 	plan, side := c.plan, c.sides[r]
 	plan.Pinned = slices.DeleteFunc(slices.Clone(plan.Pinned), c.unplayable)
-	plan.Known, plan.ReplayFlags, plan.Out = runner.KnownFor(plan.Known, side.Lab.Target.Info()), side.ReplayFlags, filepath.Join(plan.Out, string(r))
+	plan.Known = runner.KnownFor(plan.Known, side.Lab.Target.Info())
+	plan.ReplayFlags = side.ReplayFlags
+	plan.Out = filepath.Join(plan.Out, string(r))
 	plan.Strict, plan.NoShrink, plan.NoSteering, plan.Progress = true, true, true, nil
 	plan.Observe = func(o runner.Outcome) { c.observe(r, o) }
 	return plan

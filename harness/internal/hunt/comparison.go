@@ -85,7 +85,9 @@ func (c *Comparison) ExitCode() int {
 func (c *Comparison) doubt() string {
 	for _, d := range c.Of(Undecided) {
 		if c.Problem == "" && role(d.FailsOn) == after && !d.Advisory {
-			return fmt.Sprintf("the new side breaks %s, and the old side fails too early in that case to tell whether it does", d.Property)
+			return fmt.Sprintf(
+				"the new side breaks %s, and the old side fails too early in that case to tell whether it does",
+				d.Property)
 		}
 	}
 	return c.Problem
@@ -96,7 +98,8 @@ func (c *Comparison) WriteText(w io.Writer, folder string) {
 	for _, change := range changes {
 		for _, d := range c.Of(change) {
 			explained := strings.TrimPrefix(c.runs[role(d.FailsOn)].Explain(d.Failure), "FAIL")
-			fmt.Fprintf(w, "%s%s      %s\n\n", strings.ToUpper(string(change)), explained, report.Printable(d.contrast()))
+			fmt.Fprintf(w, "%s%s      %s\n\n",
+				strings.ToUpper(string(change)), explained, report.Printable(d.contrast()))
 		}
 	}
 	for _, line := range c.summary() {
@@ -118,7 +121,8 @@ const SimulatorNotice = "The simulator ran, not Mesos. To test Mesos, name docke
 
 // contrast says what the other side did.
 func (d Difference) contrast() string {
-	text := fmt.Sprintf("It fails on the %s side, and in none of %d replays on the %s side", d.FailsOn, d.OtherReplays, role(d.FailsOn).other())
+	text := fmt.Sprintf("It fails on the %s side, and in none of %d replays on the %s side",
+		d.FailsOn, d.OtherReplays, role(d.FailsOn).other())
 	if len(d.Instead) > 0 {
 		text += ", which breaks " + strings.Join(d.Instead, " and ")
 	}
@@ -141,16 +145,20 @@ func (c *Comparison) summary() []string {
 	for _, gained := range c.Gained {
 		say("added", "%s, which was not compared", gained.Feature)
 	}
-	return slices.Concat(lines, []string{"Old: " + c.runs[before].Subject() + ".", "New: " + c.runs[after].Subject() + "."}, c.totals())
+	return slices.Concat(lines, []string{
+		"Old: " + c.runs[before].Subject() + ".", "New: " + c.runs[after].Subject() + ".",
+	}, c.totals())
 }
 
 // totals says how much was found, and how much was tried.
 func (c *Comparison) totals() []string {
 	lines := []string{c.tally()}
 	if len(c.Elusive) > 0 {
-		lines = append(lines, fmt.Sprintf(`Failures too rare to tell the sides apart: %d; see "elusive" in the report.`, len(c.Elusive)))
+		lines = append(lines,
+			fmt.Sprintf(`Failures too rare to tell the sides apart: %d; see "elusive" in the report.`, len(c.Elusive)))
 	}
-	return append(lines, fmt.Sprintf("%d cases on each side exercised %d of %d properties on both; %d steps, %.1f s, seed %d.",
+	return append(lines, fmt.Sprintf(
+		"%d cases on each side exercised %d of %d properties on both; %d steps, %.1f s, seed %d.",
 		c.Cases, c.Exercised, len(c.runs[before].Properties), c.Steps, c.Seconds, c.Seed))
 }
 

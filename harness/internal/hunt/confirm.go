@@ -83,7 +83,9 @@ func (c *comparer) causes() [][]example {
 		}))
 	}
 	// Those that mostly wait start first, and wait while the others work.
-	slices.SortStableFunc(causes, func(a, b []example) int { return order.FalseFirst(b[0].Case.Slow(), a[0].Case.Slow()) })
+	slices.SortStableFunc(causes, func(a, b []example) int {
+		return order.FalseFirst(b[0].Case.Slow(), a[0].Case.Slow())
+	})
 	return causes
 }
 
@@ -92,7 +94,8 @@ func (c *comparer) property(id string) properties.Property {
 	return all[slices.IndexFunc(all, func(p properties.Property) bool { return p.ID == id })]
 }
 
-// tryCause tries examples until one is confirmed, and otherwise returns the most telling trial. One slow case that eludes is enough.
+// tryCause tries examples until one is confirmed, and otherwise returns the most telling trial.
+// One slow case that eludes is enough.
 func (c *comparer) tryCause(ctx context.Context, examples []example) (best trial, err error) {
 	for _, e := range examples[:min(len(examples), examplesKept)] {
 		t, err := c.try(ctx, e)
@@ -115,13 +118,16 @@ func (c *comparer) try(ctx context.Context, e example) (trial, error) {
 		if e.hidden {
 			return t, nil
 		}
-		if others, err := replay(ctx, c.sides[e.other()].Lab, e.Case, e.violation.Absence); err != nil || c.anyShows(others, e.signature) {
+		others, err := replay(ctx, c.sides[e.other()].Lab, e.Case, e.violation.Absence)
+		if err != nil || c.anyShows(others, e.signature) {
 			return t, err
 		}
 	}
 	c.announce(fmt.Sprintf("Shrinking %v, which the %s side shows in %s.", e.signature, e.role, e.Case.Name))
 	began := time.Now()
-	small := c.sides[e.role].Lab.Minimize(ctx, e.Outcome, e.violation, func(o runner.Outcome) bool { return c.stillDiffers(ctx, e, o) })
+	small := c.sides[e.role].Lab.Minimize(ctx, e.Outcome, e.violation, func(o runner.Outcome) bool {
+		return c.stillDiffers(ctx, e, o)
+	})
 	t.shrunk = runner.Shrunk{Outcome: e.Outcome, Violation: e.violation, Took: time.Since(began)}
 	err := c.replayOnBoth(ctx, &t, small)
 	if err == nil && t.ruling == elusive && t.shrunk.Reproduced == 0 && len(small.Steps) < len(e.Case.Steps) {
@@ -149,12 +155,15 @@ func (c *comparer) stillDiffers(ctx context.Context, e example, smaller runner.O
 	if !shown {
 		return false
 	}
-	other, err := c.sides[e.other()].Lab.Play(ctx, smaller.Case, runner.PlayOptions{Enough: func(properties.Judgement) bool { return true }})
-	return err == nil && !c.anyShows([]runner.Outcome{other}, e.signature) && (e.hidden || reach(other) >= stepOf(smaller, v))
+	other, err := c.sides[e.other()].Lab.Play(ctx, smaller.Case, runner.PlayOptions{
+		Enough: func(properties.Judgement) bool { return true },
+	})
+	return err == nil && !c.anyShows([]runner.Outcome{other}, e.signature) &&
+		(e.hidden || reach(other) >= stepOf(smaller, v))
 }
 
-// replayOnBoth replays a case until the other side shows the violation, or chance is ruled out, or there is little hope of either.
-// Both sides get the same deadlines, so that a busy machine favours neither.
+// replayOnBoth replays a case until the other side shows the violation, or chance is ruled out, or there is little hope
+// of either. Both sides get the same deadlines, so that a busy machine favours neither.
 func (c *comparer) replayOnBoth(ctx context.Context, t *trial, played cases.Case) error {
 	t.ruling, t.others, t.shrunk.Replays, t.shrunk.Reproduced = elusive, nil, 0, 0
 	for t.shrunk.Replays < min(mostReplays, (t.shrunk.Reproduced+1)*replaysPerFailure) {
@@ -184,7 +193,9 @@ func (c *comparer) replayOnBoth(ctx context.Context, t *trial, played cases.Case
 	return nil
 }
 
-func (c *comparer) replayPair(ctx context.Context, e example, small cases.Case) (own, others []runner.Outcome, err error) {
+func (c *comparer) replayPair(
+	ctx context.Context, e example, small cases.Case,
+) (own, others []runner.Outcome, err error) {
 	var group errgroup.Group
 	for r, plays := range map[role]*[]runner.Outcome{e.role: &own, e.other(): &others} {
 		group.Go(func() (err error) {
@@ -205,7 +216,9 @@ func (t *trial) passes() []runner.Outcome {
 // file saves the evidence of a trial, and adds it to the result.
 func (c *comparer) file(result *Comparison, t trial) error {
 	p := c.property(t.Property)
-	d := Difference{Change: changeOf(t, p), FailsOn: string(t.role), Advisory: !p.Required(), OtherReplays: len(t.others)}
+	d := Difference{
+		Change: changeOf(t, p), FailsOn: string(t.role), Advisory: !p.Required(), OtherReplays: len(t.others),
+	}
 	d.Failure = report.Failure{Seen: c.seen[t.sighting], FoundIn: t.Case.Name, ShrunkFrom: len(t.Case.Steps)}
 	v, side := t.shrunk.Violation, c.sides[t.role]
 	ownFirst := slices.Concat(runner.KnownFor(c.defects, side.Lab.Target.Info()), c.defects)

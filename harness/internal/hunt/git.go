@@ -19,7 +19,9 @@ const (
 // breaks a property in their checks, or any property if one of them has no checks.
 func GitStatus(r *report.Report, played []cases.Case) int {
 	sought := func(f report.Failure) bool {
-		return slices.ContainsFunc(played, func(c cases.Case) bool { return len(c.Checks) == 0 || slices.Contains(c.Checks, f.Property) })
+		return slices.ContainsFunc(played, func(c cases.Case) bool {
+			return len(c.Checks) == 0 || slices.Contains(c.Checks, f.Property)
+		})
 	}
 	switch {
 	case slices.ContainsFunc(r.Failures, sought):

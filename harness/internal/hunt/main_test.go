@@ -48,9 +48,10 @@ func (b build) open(t *testing.T) *runner.Lab {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := properties.Property{ID: planted, Source: properties.Suite, Benign: true, Needs: b.needs, Check: func(c *properties.Checker) {
+	p := properties.Property{ID: planted, Source: properties.Suite, Benign: true, Needs: b.needs}
+	p.Check = func(c *properties.Checker) {
 		c.Require(!c.Ended || b.breaks == nil || !b.breaks(c.Model), len(c.History)-1, "shown", "it showed")
-	}}
+	}
 	if b.advisory {
 		p.Source = properties.Observed
 	}

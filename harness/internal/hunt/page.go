@@ -18,7 +18,9 @@ func (c *Comparison) Publish(out string) error {
 }
 
 var (
-	tones    = map[Change]render.Tone{Regressed: render.Bad, Fixed: render.Good, Advisory: render.Neutral, Undecided: render.Warning}
+	tones = map[Change]render.Tone{
+		Regressed: render.Bad, Fixed: render.Good, Advisory: render.Neutral, Undecided: render.Warning,
+	}
 	verdicts = map[int]render.Cell{
 		report.ExitOK:           {Text: "no regression", Tone: render.Good},
 		report.ExitFailed:       {Text: string(Regressed), Tone: render.Bad},
@@ -42,21 +44,28 @@ func (c *Comparison) page(folder string) render.Page {
 		for _, d := range c.Of(change) {
 			label := render.Cell{Text: string(change), Tone: tones[change]}
 			guarantee := c.runs[role(d.FailsOn)].Property(d.Property).Guarantee
-			p.Exhibits = append(p.Exhibits, render.Exhibit{Failure: d.Failure, Guarantee: guarantee, Labels: []render.Cell{label}, Folder: folder})
+			p.Exhibits = append(p.Exhibits,
+				render.Exhibit{Failure: d.Failure, Guarantee: guarantee, Labels: []render.Cell{label}, Folder: folder})
 			differences.Rows = append(differences.Rows, []render.Cell{
 				label, {Text: d.Property, Code: true, Exhibit: len(p.Exhibits)}, {Text: d.Known}, {Text: d.contrast()},
 			})
 		}
 	}
-	p.Tables = slices.DeleteFunc([]render.Table{differences, c.featureTable()}, func(t render.Table) bool { return len(t.Rows) == 0 })
+	p.Tables = slices.DeleteFunc([]render.Table{differences, c.featureTable()}, func(t render.Table) bool {
+		return len(t.Rows) == 0
+	})
 	return p
 }
 
 func (c *Comparison) featureTable() render.Table {
-	table := render.Table{Title: "Features", Note: "Cases that need one of these were not played.", Head: []string{"Change", "Feature", "Properties"}}
+	table := render.Table{
+		Title: "Features", Note: "Cases that need one of these were not played.",
+		Head: []string{"Change", "Feature", "Properties"},
+	}
 	add := func(label render.Cell, features []FeatureChange) {
 		for _, f := range features {
-			table.Rows = append(table.Rows, []render.Cell{label, {Text: f.Feature, Code: true}, {Text: strings.Join(f.Properties, ", ")}})
+			table.Rows = append(table.Rows,
+				[]render.Cell{label, {Text: f.Feature, Code: true}, {Text: strings.Join(f.Properties, ", ")}})
 		}
 	}
 	add(render.Cell{Text: string(Regressed), Tone: render.Bad}, c.Lost)
@@ -71,7 +80,8 @@ func (c *Comparison) propertyTable() render.Table {
 	}
 	for _, old := range c.runs[before].Properties {
 		current := c.runs[after].Property(old.ID)
-		table.Rows = append(table.Rows, []render.Cell{{Text: old.ID, Code: true}, {Text: string(old.Status)}, {Text: string(current.Status)}})
+		table.Rows = append(table.Rows,
+			[]render.Cell{{Text: old.ID, Code: true}, {Text: string(old.Status)}, {Text: string(current.Status)}})
 	}
 	return table
 }

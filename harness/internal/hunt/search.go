@@ -26,7 +26,9 @@ func (c *comparer) playBoth(ctx context.Context) (map[role]*report.Report, error
 	feeding, stop := context.WithCancel(ctx)
 	defer stop()
 	var players sync.WaitGroup
-	feeds, runs, problems := make([]chan cases.Case, len(roles)), make([]*report.Report, len(roles)), make([]error, len(roles))
+	feeds := make([]chan cases.Case, len(roles))
+	runs := make([]*report.Report, len(roles))
+	problems := make([]error, len(roles))
 	for i, r := range roles {
 		plan := c.planFor(r)
 		feeds[i] = make(chan cases.Case)
@@ -96,7 +98,8 @@ type example struct {
 func newSearch(plan runner.Plan) *search {
 	s := &search{
 		choice: plan.Choice, defects: plan.Known, progress: plan.Progress, pinned: map[string]bool{},
-		pairs: map[string]map[role]runner.Outcome{}, seen: map[sighting]int{}, suspects: map[sighting][]example{}, avoid: map[string]bool{},
+		pairs: map[string]map[role]runner.Outcome{}, seen: map[sighting]int{},
+		suspects: map[sighting][]example{}, avoid: map[string]bool{},
 	}
 	for _, c := range plan.Pinned {
 		s.pinned[keyOf(c)] = true
@@ -141,7 +144,8 @@ func (s *search) tell(news string) {
 func (s *search) suspect(r role, o, other runner.Outcome) {
 	for _, v := range o.Violations {
 		at := sighting{r, signatureOf(v, s.defects)}
-		if _, both := at.in(other, s.defects); both || !s.choice.Has(v.Property) || r == before && s.showsDefect(other, at.Known) {
+		_, both := at.in(other, s.defects)
+		if both || !s.choice.Has(v.Property) || r == before && s.showsDefect(other, at.Known) {
 			continue
 		}
 		examples := s.suspects[at]
@@ -155,12 +159,15 @@ func (s *search) suspect(r role, o, other runner.Outcome) {
 
 // showsDefect reports whether a play has any sign of a known defect. One that has only changed its sign is not fixed.
 func (s *search) showsDefect(o runner.Outcome, id string) bool {
-	return id != "" && slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return signatureOf(v, s.defects).Known == id })
+	return id != "" && slices.ContainsFunc(o.Violations, func(v properties.Violation) bool {
+		return signatureOf(v, s.defects).Known == id
+	})
 }
 
 // betterExample puts first the examples that are surest and cheapest to confirm.
 func betterExample(a, b example) int {
-	return cmp.Or(order.FalseFirst(a.hidden, b.hidden), order.FalseFirst(a.Case.Slow(), b.Case.Slow()), stepOf(a.Outcome, a.violation)-stepOf(b.Outcome, b.violation))
+	return cmp.Or(order.FalseFirst(a.hidden, b.hidden), order.FalseFirst(a.Case.Slow(), b.Case.Slow()),
+		stepOf(a.Outcome, a.violation)-stepOf(b.Outcome, b.violation))
 }
 
 // steerAroundCrash keeps later cases, on both sides, from a step that has crashed either.

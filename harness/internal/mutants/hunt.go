@@ -110,7 +110,8 @@ func (r *result) read(run *report.Report) {
 	}
 }
 
-// shrinkOn shrinks a case that is still too long for as long as that helps. On a busy machine the shrinker's time runs out early.
+// shrinkOn shrinks a case that is still too long for as long as that helps.
+// On a busy machine the shrinker's time runs out early.
 func (r *result) shrinkOn(ctx context.Context, lab *runner.Lab, plan runner.Plan) {
 	for r.catch != nil && r.catch.Steps > maxSteps && r.err == nil {
 		var saved []cases.Case

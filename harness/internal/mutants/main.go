@@ -35,7 +35,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("mutants", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Uint64Var(&h.seed, "seed", 1, "the seed of the generated cases")
-	flags.BoolVar(&h.unaimed, "unaimed", false, "generate cases for all topics, not only for that of the fault's property")
+	flags.BoolVar(&h.unaimed, "unaimed", false,
+		"generate cases for all topics, not only for that of the fault's property")
 	flags.IntVar(&h.cases, "cases", 1000, "how many cases to play before a fault counts as missed")
 	flags.StringVar(&h.out, "out", "", "keep each fault's failures below this `DIR`")
 	glob := flags.String("faults", "*", "hunt only the faults whose name or property matches this `GLOB`")

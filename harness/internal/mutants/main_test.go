@@ -30,7 +30,9 @@ func TestACatchIsARowOfTheTable(t *testing.T) {
 }
 
 func TestACatchByAnotherPropertyFails(t *testing.T) {
-	r := hunt{seed: 1, cases: 3}.one(t.Context(), simmesos.Fault{Name: "offer-names-master", Property: "http.stream-ids-unique"})
+	r := hunt{seed: 1, cases: 3}.one(t.Context(), simmesos.Fault{
+		Name: "offer-names-master", Property: "http.stream-ids-unique",
+	})
 	if got := r.shortcoming(); !strings.Contains(got, "caught only by offers.well-formed") {
 		t.Errorf("got %q", got)
 	}

@@ -41,14 +41,16 @@ func writeTable(out io.Writer, results []result, took time.Duration) {
 			continue
 		}
 		catches = append(catches, r.catch)
-		row(r.Name+"\t"+r.Property, func(m measure) string { return fmt.Sprintf(m.format, m.of(r.catch)) }, strings.Join(r.others, " "))
+		row(r.Name+"\t"+r.Property, func(m measure) string { return fmt.Sprintf(m.format, m.of(r.catch)) },
+			strings.Join(r.others, " "))
 	}
 	if len(catches) > 0 {
 		row("\tmedian", func(m measure) string { return m.ranked(catches, len(catches)/2) }, "")
 		row("\tworst", func(m measure) string { return m.ranked(catches, len(catches)-1) }, "")
 	}
 	table.Flush()
-	fmt.Fprintf(out, "\nCaught %d of %d in %v. FOUND IN includes the deadline that proves an absence.\n", len(catches), len(results), took.Round(time.Second))
+	fmt.Fprintf(out, "\nCaught %d of %d in %v. FOUND IN includes the deadline that proves an absence.\n",
+		len(catches), len(results), took.Round(time.Second))
 }
 
 // ranked formats the figure that has a given rank, counting from the lowest.

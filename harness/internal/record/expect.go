@@ -21,7 +21,8 @@ func unknownViolations(j properties.Judgement, defects known.List) error {
 	return errors.Join(problems...)
 }
 
-// incomplete fails unless a play is conclusive, reaches the case's checks, and shows each defect that the case pins, unless that is rare.
+// incomplete fails unless a play is conclusive, reaches the case's checks, and shows each defect that the case pins,
+// unless that is rare.
 func incomplete(c cases.Case, j properties.Judgement, defects known.List) error {
 	var problems []error
 	if j.Inconclusive != "" {

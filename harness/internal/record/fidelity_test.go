@@ -78,7 +78,8 @@ func compare(t *testing.T, lab *runner.Lab, c cases.Case) (o runner.Outcome, dif
 	want, got := factsByStep(mesosPlay), factsByStep(o.Model)
 	for _, number := range soundSteps(mesosPlay, j, len(c.Steps)) {
 		if diff := cmp.Diff(want[number], got[number]); diff != "" {
-			differences = append(differences, fmt.Sprintf("step %d, %s (-Mesos +simulator):\n%s", number, c.Steps[number-1].Do, diff))
+			differences = append(differences,
+				fmt.Sprintf("step %d, %s (-Mesos +simulator):\n%s", number, c.Steps[number-1].Do, diff))
 		}
 	}
 	return o, differences
@@ -127,7 +128,8 @@ func factsByStep(l *model.Model) map[int][]string {
 		facts[number] = append(facts[number], fmt.Sprint(o.Framework, " gets an offer in role ", o.Role))
 	}
 	for share, sum := range offered(l) {
-		facts[share.step] = append(facts[share.step], fmt.Sprintf("%s is offered %d thousandths of %v", share.taker, sum, share.kind))
+		facts[share.step] = append(facts[share.step],
+			fmt.Sprintf("%s is offered %d thousandths of %v", share.taker, sum, share.kind))
 	}
 	for number, list := range facts {
 		facts[number] = slices.Compact(slices.Sorted(slices.Values(list)))

@@ -30,10 +30,12 @@ const (
 
 func main() {
 	options := cluster.Options{Progress: os.Stderr}
-	flag.StringVar(&options.ZooKeeper, "zookeeper", "", "docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
+	flag.StringVar(&options.ZooKeeper, "zookeeper", "",
+		"docker:IMAGE or local:PREFIX of ZooKeeper, for cases with three masters")
 	build := flag.String("build", "", "a name for the target, if it is another build than Apache's "+recorded.Version)
 	if flag.Parse(); flag.NArg() == 0 {
-		fmt.Fprintln(os.Stderr, "usage: go run ./harness/internal/record [-zookeeper SPEC] [-build NAME] TARGET [CASE...]")
+		fmt.Fprintln(os.Stderr,
+			"usage: go run ./harness/internal/record [-zookeeper SPEC] [-build NAME] TARGET [CASE...]")
 		os.Exit(report.ExitUsage)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

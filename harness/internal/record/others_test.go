@@ -53,7 +53,9 @@ func TestOtherBuildsShowTheirOwnDefects(t *testing.T) {
 
 // The three ways in which an agent goes on draining look alike, and MC-10 is in every version.
 func TestAFixedDefectThatComesBackIsNew(t *testing.T) {
-	for _, name := range []string{"drain-empty-agent", "executor-on-lost-agent", "huge-quota", "reactivate-while-draining"} {
+	for _, name := range []string{
+		"drain-empty-agent", "executor-on-lost-agent", "huge-quota", "reactivate-while-draining",
+	} {
 		h := otherRecording(t, "1.9.0/"+name)
 		h[0].Start.Version = "1.9.1"
 		if got := excuses(h); !slices.Equal(got, []string{"new"}) {
@@ -79,7 +81,9 @@ func TestOnlyADropForAReusedIdIsLegal(t *testing.T) {
 	}
 	h := otherRecording(t, "clusterd/task-id-reused")
 	first := firstUpdate(h, mesos.TASK_STARTING)
-	first.State, first.Reason, first.Source = mesos.TASK_DROPPED.Enum(), mesos.REASON_TASK_INVALID.Enum(), mesos.SOURCE_AGENT.Enum()
+	first.State = mesos.TASK_DROPPED.Enum()
+	first.Reason = mesos.REASON_TASK_INVALID.Enum()
+	first.Source = mesos.SOURCE_AGENT.Enum()
 	if got := excuses(h); !slices.Equal(got, []string{"new"}) {
 		t.Errorf("the same drop of a task with a fresh id shows %v", got)
 	}

@@ -61,7 +61,8 @@ func TestEveryRecordingHasItsCase(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range files {
-		if !slices.ContainsFunc(cases.Pinned(), func(c cases.Case) bool { return c.Name+recorded.Suffix == file.Name() }) {
+		owns := func(c cases.Case) bool { return c.Name+recorded.Suffix == file.Name() }
+		if !slices.ContainsFunc(cases.Pinned(), owns) {
 			t.Errorf("%s is of no pinned case; remove it", file.Name())
 		}
 	}
@@ -70,19 +71,25 @@ func TestEveryRecordingHasItsCase(t *testing.T) {
 func TestScrubLeavesOnlyTheEndOfAPath(t *testing.T) {
 	h, err := scrub(history.History{
 		{Start: &history.Start{Format: history.Format}},
-		{Exit: &history.Exit{Fatal: "cannot read '/home/me/agent-0/meta' as web/api/v1 for /slave(1) in application/json"}},
+		{
+			Exit: &history.Exit{
+				Fatal: "cannot read '/home/me/agent-0/meta' as web/api/v1 for /slave(1) in application/json",
+			},
+		},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := h[1].Exit.Fatal, "cannot read '.../meta' as web/api/v1 for /slave(1) in application/json"; got != want {
+	got, want := h[1].Exit.Fatal, "cannot read '.../meta' as web/api/v1 for /slave(1) in application/json"
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestTheSimulatorIsNeverRecorded(t *testing.T) {
 	t.Chdir("../../..")
-	if err := recordAll(t.Context(), "sim", "", cluster.Options{}, nil); err == nil || !strings.Contains(err.Error(), "real Mesos") {
+	err := recordAll(t.Context(), "sim", "", cluster.Options{}, nil)
+	if err == nil || !strings.Contains(err.Error(), "real Mesos") {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }

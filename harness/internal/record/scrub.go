@@ -16,5 +16,6 @@ func scrub(h history.History) (history.History, error) {
 	if err := h.Write(&text); err != nil {
 		return nil, err
 	}
-	return history.Read("the scrubbed history", bytes.NewReader(localPath.ReplaceAll(text.Bytes(), []byte("${1}.../$2"))))
+	return history.Read("the scrubbed history",
+		bytes.NewReader(localPath.ReplaceAll(text.Bytes(), []byte("${1}.../$2"))))
 }

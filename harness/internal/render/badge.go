@@ -25,7 +25,8 @@ func writeBadge(w io.Writer, r *report.Report) error {
 	}
 	add := func(text, colour string) {
 		length := letter * utf8.RuneCountInString(text)
-		badge.Parts = append(badge.Parts, badgePart{text, colour, badge.Width, length + 2*margin, badge.Width + margin, length})
+		badge.Parts = append(badge.Parts,
+			badgePart{text, colour, badge.Width, length + 2*margin, badge.Width + margin, length})
 		badge.Width += length + 2*margin
 	}
 	result, counts := verdict(r), r.Certificate.Counts

@@ -21,8 +21,10 @@ func browse(t *testing.T, file string) context.Context {
 	if err != nil {
 		t.Skip("there is no chromium on PATH")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1200, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1200, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
@@ -57,10 +59,13 @@ func TestPageInChromium(t *testing.T) {
 	}
 
 	expect("markup stays text", `!document.querySelector('script, img, [onerror]')`)
-	expect("nothing is fetched", `!performance.getEntriesByType('resource').length && !document.querySelector('[src], link, [href]:not([href^="#"])')`)
+	expect("nothing is fetched",
+		`!performance.getEntriesByType('resource').length &&
+		!document.querySelector('[src], link, [href]:not([href^="#"])')`)
 	expect("the page fits its window", `document.documentElement.scrollWidth <= innerWidth`)
 	for _, selector := range []string{"h1", ".story", ".timeline"} {
-		if text := eval("document.querySelector('" + selector + "').textContent"); !strings.Contains(text, hostileName) {
+		text := eval("document.querySelector('" + selector + "').textContent")
+		if !strings.Contains(text, hostileName) {
 			t.Errorf("%s does not show the framework's name: %s", selector, text)
 		}
 	}
@@ -79,7 +84,8 @@ func TestPageInChromium(t *testing.T) {
 	press(kb.Enter)
 	_, err := chromedp.Run(ctx, chromedp.Poll[bool](`document.querySelector('.raw').open`))
 	must(t, err)
-	expect("the violation leads to its message", `document.querySelector('.culprit:target').innerText.includes('"RESCIND"')`)
+	expect("the violation leads to its message",
+		`document.querySelector('.culprit:target').innerText.includes('"RESCIND"')`)
 	if text := eval("document.querySelector('.raw').innerText"); !strings.Contains(text, hostileMessage) {
 		t.Errorf("the raw messages do not show the status message: %s", text)
 	}

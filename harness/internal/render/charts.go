@@ -57,7 +57,9 @@ func (t *timeline) follow(h history.History) {
 func (c *chart) measure() {
 	agent := c.daemon.Agent
 	used, offered := agent.Usage()
-	c.samples = append(c.samples, sample{total: agent.Total.Quantity(c.Resource), used: used.Quantity(c.Resource), offered: offered.Quantity(c.Resource)})
+	c.samples = append(c.samples, sample{
+		total: agent.Total.Quantity(c.Resource), used: used.Quantity(c.Resource), offered: offered.Quantity(c.Resource),
+	})
 }
 
 // markMissing charts what was owed and never offered, from the step whose wait expired.
@@ -87,7 +89,9 @@ func (t *timeline) draw(c *chart) {
 	c.Used = t.area(c.samples, func(s sample) int64 { return s.used })
 	c.Offered = t.area(c.samples, func(s sample) int64 { return s.used + s.offered })
 	if slices.ContainsFunc(c.samples, func(s sample) bool { return s.missing > 0 }) {
-		c.Missing = t.area(c.samples, func(s sample) int64 { return min(s.missing, 1) * (s.used + s.offered + s.missing) })
+		c.Missing = t.area(c.samples, func(s sample) int64 {
+			return min(s.missing, 1) * (s.used + s.offered + s.missing)
+		})
 	}
 }
 

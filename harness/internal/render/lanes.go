@@ -52,7 +52,9 @@ func (t *timeline) drawLanes() {
 		t.drawRecord(at, &t.History[at])
 	}
 	order := []string{"framework", "operator", "master", "agent"}
-	slices.SortStableFunc(t.Lanes, func(a, b *lane) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	slices.SortStableFunc(t.Lanes, func(a, b *lane) int {
+		return slices.Index(order, a.Kind) - slices.Index(order, b.Kind)
+	})
 	t.Height = axisHeight
 	for _, l := range t.Lanes {
 		l.Y, l.Height = t.Height, float64(max(len(l.rowEnds)*rowHeight+26, 32))
@@ -70,7 +72,9 @@ func (t *timeline) drawOffer(o *model.Offer) {
 		return
 	}
 	text := fmt.Sprintf("%v %s %s", o, o.Wire.Hostname, fate)
-	t.addBar(t.lane("framework", o.Framework.Name), o.At, end, shape{Class: fate, Label: text, Title: fmt.Sprintf("%s: %v", text, o.Resources)})
+	t.addBar(t.lane("framework", o.Framework.Name), o.At, end, shape{
+		Class: fate, Label: text, Title: fmt.Sprintf("%s: %v", text, o.Resources),
+	})
 }
 
 func (t *timeline) fate(o *model.Offer) string {
@@ -92,7 +96,9 @@ func (t *timeline) drawTask(task *model.Task) {
 	}
 	if task.Agent != nil && task.Flaw == "" && end >= t.first {
 		text := fmt.Sprintf("%v of %v %v", task, task.Framework.Name, task.State())
-		t.addBar(t.lane("agent", task.Agent.Name), task.At, end, shape{Class: "task", Label: text, Title: fmt.Sprintf("%s: %v", text, task.Resources)})
+		t.addBar(t.lane("agent", task.Agent.Name), task.At, end, shape{
+			Class: "task", Label: text, Title: fmt.Sprintf("%s: %v", text, task.Resources),
+		})
 	}
 }
 

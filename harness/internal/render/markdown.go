@@ -56,7 +56,8 @@ func markdownTable(b *strings.Builder, t Table) {
 	b.WriteString("\n")
 }
 
-// active matches what has a meaning within a line, also to GitHub: links without brackets, mentions, emoji and formulas.
+// active matches what has a meaning within a line, also to GitHub: links without brackets, mentions,
+// emoji and formulas.
 var active = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@!]|:\\S|(?i:www)\\.")
 
 // escape makes text stay text, anywhere but at the start of a line.

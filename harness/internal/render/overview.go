@@ -95,14 +95,18 @@ func topicTable(r *report.Report) Table {
 		}
 		status, notes := topicVerdict(r, part)
 		notes.Exhibit = firstExhibit(r, topic+".")
-		t.Rows = append(t.Rows, []Cell{{Text: topic, Code: true}, status, {Text: part.Tally()}, {Text: strconv.Itoa(exercises)}, notes})
+		t.Rows = append(t.Rows,
+			[]Cell{{Text: topic, Code: true}, status, {Text: part.Tally()}, {Text: strconv.Itoa(exercises)}, notes})
 	}
 	return t
 }
 
 func topicVerdict(r, part *report.Report) (status, notes Cell) {
 	if c := r.Certificate; c != nil {
-		if i := slices.IndexFunc(c.Topics, func(t report.TopicVerdict) bool { return t.Topic == part.Properties[0].Topic() }); i >= 0 {
+		i := slices.IndexFunc(c.Topics, func(t report.TopicVerdict) bool {
+			return t.Topic == part.Properties[0].Topic()
+		})
+		if i >= 0 {
 			return label(c.Topics[i].Verdict), Cell{Text: strings.Join(c.Topics[i].Reasons, "; ")}
 		}
 	}
@@ -127,11 +131,16 @@ func topicVerdict(r, part *report.Report) (status, notes Cell) {
 }
 
 func firstExhibit(r *report.Report, prefix string) int {
-	return 1 + slices.IndexFunc(r.Failures, func(f report.Failure) bool { return strings.HasPrefix(f.Property+".", prefix) })
+	return 1 + slices.IndexFunc(r.Failures, func(f report.Failure) bool {
+		return strings.HasPrefix(f.Property+".", prefix)
+	})
 }
 
 func propertyTable(r *report.Report) Table {
-	t := Table{Title: "Properties and their exercises", Folded: true, Head: []string{"Property", "Status", "Exercises", "Guarantee"}}
+	t := Table{
+		Title: "Properties and their exercises", Folded: true,
+		Head: []string{"Property", "Status", "Exercises", "Guarantee"},
+	}
 	for _, p := range r.Properties {
 		exercises, guarantee := strconv.Itoa(p.Exercised), p.Guarantee
 		if p.Lacks != "" {
@@ -142,7 +151,10 @@ func propertyTable(r *report.Report) Table {
 		if p.Advisory {
 			guarantee = "Advisory: " + guarantee
 		}
-		t.Rows = append(t.Rows, []Cell{{Text: p.ID, Code: true, Exhibit: firstExhibit(r, p.ID+".")}, label(p.Status), {Text: exercises}, {Text: guarantee}})
+		t.Rows = append(t.Rows, []Cell{
+			{Text: p.ID, Code: true, Exhibit: firstExhibit(r, p.ID+".")},
+			label(p.Status), {Text: exercises}, {Text: guarantee},
+		})
 	}
 	return t
 }
@@ -183,7 +195,9 @@ func coverageTable(coverage report.Coverage) Table {
 	t := Table{Title: "Coverage", Folded: true, Head: []string{"Kind", "Distinct", "Times seen"}}
 	for _, kind := range slices.Sorted(maps.Keys(coverage)) {
 		counts := coverage[kind]
-		names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+		names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+			return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
+		})
 		var seen []string
 		for _, name := range names[:min(len(names), mostNamed)] {
 			seen = append(seen, fmt.Sprintf("%s ×%d", name, counts[name]))
@@ -191,7 +205,8 @@ func coverageTable(coverage report.Coverage) Table {
 		if len(names) > mostNamed {
 			seen = append(seen, fmt.Sprintf("and %d rarer", len(names)-mostNamed))
 		}
-		t.Rows = append(t.Rows, []Cell{{Text: kind}, {Text: strconv.Itoa(len(names))}, {Text: strings.Join(seen, ", ")}})
+		t.Rows = append(t.Rows,
+			[]Cell{{Text: kind}, {Text: strconv.Itoa(len(names))}, {Text: strings.Join(seen, ", ")}})
 	}
 	return t
 }

@@ -82,7 +82,9 @@ func hostile(t *testing.T) (folder string) {
 	}
 	r, folder := judge(t, h)
 	r.Failures[0].Detail += "\n```\n# " + hostileMessage + "\x1b[2J\x00"
-	r.Certificate = &report.Certificate{Product: report.Product{Name: hostileName}, Verdict: report.NotConformant, Gaps: []string{hostileMessage}}
+	r.Certificate = &report.Certificate{
+		Product: report.Product{Name: hostileName}, Verdict: report.NotConformant, Gaps: []string{hostileMessage},
+	}
 	must(t, runner.Publish(r, folder))
 	return folder
 }
@@ -115,7 +117,8 @@ func parse(t interface{ Fatalf(string, ...any) }, document []byte) (elements []s
 // markdownToHTML converts as GitHub does, but lets raw HTML through, so that a test would see it.
 func markdownToHTML(markdown []byte) []byte {
 	var out bytes.Buffer
-	_ = goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert(markdown, &out)
+	converter := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	_ = converter.Convert(markdown, &out)
 	return out.Bytes()
 }
 
@@ -126,11 +129,16 @@ func TestMarkupStaysText(t *testing.T) {
 		elements string
 		texts    []string
 	}{
-		{read(t, folder, render.JUnitFile), "failure skipped system-out testcase testsuite testsuites", []string{hostileName, hostileMessage}},
+		{read(t, folder, render.JUnitFile), "failure skipped system-out testcase testsuite testsuites",
+			[]string{hostileName, hostileMessage}},
 		{read(t, folder, render.BadgeFile), "rect svg text title", []string{hostileName}},
 		{
-			markdownToHTML(read(t, folder, render.MarkdownFile)), "blockquote code h1 h2 p pre strong table tbody td th thead tr",
-			[]string{hostileName + ": the simulator", hostileName + " offered o1", "Incomplete: " + hostileMessage, "# " + hostileMessage},
+			markdownToHTML(read(t, folder, render.MarkdownFile)),
+			"blockquote code h1 h2 p pre strong table tbody td th thead tr",
+			[]string{
+				hostileName + ": the simulator", hostileName + " offered o1",
+				"Incomplete: " + hostileMessage, "# " + hostileMessage,
+			},
 		},
 	} {
 		elements, text := parse(t, c.document)
@@ -153,7 +161,8 @@ func TestAnyTextSurvivesMarkdown(t *testing.T) {
 		files, err := render.Files(&report.Report{Target: cluster.Info{Name: name}}, "")
 		must(t, err)
 		elements, text := parse(t, markdownToHTML(files[render.MarkdownFile]))
-		if strings.Count(text, name) != 2 || strings.Join(elements, " ") != "blockquote h1 h2 p table tbody td th thead tr" {
+		if strings.Count(text, name) != 2 ||
+			strings.Join(elements, " ") != "blockquote h1 h2 p table tbody td th thead tr" {
 			t.Fatalf("%q became %v with the text:\n%s", name, elements, text)
 		}
 	}
@@ -171,15 +180,29 @@ func TestJUnitAgreesWithTheExitStatus(t *testing.T) {
 		property report.Property
 		want     counts
 	}{
-		"pass":              {property: report.Property{Status: report.Pass, Exercised: 1}},
-		"fail":              {property: report.Property{Status: report.Fail, Exercised: 1}, want: counts{Failures: 1}},
-		"advisory":          {property: report.Property{Status: report.Fail, Exercised: 1, Advisory: true}, want: counts{Skipped: 1}},
-		"known":             {property: report.Property{Status: report.Known, Exercised: 1}, want: counts{Skipped: 1}},
-		"known, strict":     {report.Report{Strict: true}, report.Property{Status: report.Known, Exercised: 1}, counts{Failures: 1}},
-		"known, certifying": {report.Report{Certificate: certificate(report.NotConformant)}, report.Property{Status: report.Known}, counts{Failures: 1}},
-		"nothing exercised": {property: report.Property{Status: report.Unexercised}, want: counts{Skipped: 1, Errors: 1}},
-		"broken":            {report.Report{Problem: "no cluster"}, report.Property{Status: report.Inconclusive}, counts{Errors: 2}},
-		"below its minimum": {report.Report{Certificate: certificate(report.Incomplete)}, report.Property{Status: report.Pass, Minimum: 1}, counts{Errors: 2}},
+		"pass": {property: report.Property{Status: report.Pass, Exercised: 1}},
+		"fail": {property: report.Property{Status: report.Fail, Exercised: 1}, want: counts{Failures: 1}},
+		"advisory": {
+			property: report.Property{Status: report.Fail, Exercised: 1, Advisory: true}, want: counts{Skipped: 1},
+		},
+		"known": {property: report.Property{Status: report.Known, Exercised: 1}, want: counts{Skipped: 1}},
+		"known, strict": {
+			report.Report{Strict: true}, report.Property{Status: report.Known, Exercised: 1}, counts{Failures: 1},
+		},
+		"known, certifying": {
+			report.Report{Certificate: certificate(report.NotConformant)},
+			report.Property{Status: report.Known}, counts{Failures: 1},
+		},
+		"nothing exercised": {
+			property: report.Property{Status: report.Unexercised}, want: counts{Skipped: 1, Errors: 1},
+		},
+		"broken": {
+			report.Report{Problem: "no cluster"}, report.Property{Status: report.Inconclusive}, counts{Errors: 2},
+		},
+		"below its minimum": {
+			report.Report{Certificate: certificate(report.Incomplete)},
+			report.Property{Status: report.Pass, Minimum: 1}, counts{Errors: 2},
+		},
 	} {
 		c.property.ID = "offers.example"
 		c.Properties = []report.Property{c.property}
@@ -212,12 +235,14 @@ func TestTimelineShowsOffersFaultsAndWhatIsMissing(t *testing.T) {
 		cases.Step{Do: cases.Accept, Offers: []string{"held", "unknown"}}))
 	text := page(t, r, folder)
 	for _, want := range []string{
-		`class="bar used`, `class="bar declined`, `class="bar rescinded`, `class="bar task`, `<path class="fault"`, `<path class="missing"`,
+		`class="bar used`, `class="bar declined`, `class="bar rescinded`,
+		`class="bar task`, `<path class="fault"`, `<path class="missing"`,
 		`agent-0 cpus at the violation: 1.1 used, 0 offered and 2.9 missing, of 4`, // the executor has 0.1
 		`agent-1 cpus at the violation: 0 used, 4 offered and 0 missing, of 4`,
 	} {
 		if !regexp.MustCompile(want).MatchString(text) {
-			t.Errorf("the page lacks %s; its charts say %q", want, regexp.MustCompile(`agent-. cpus at[^<]*`).FindAllString(text, -1))
+			t.Errorf("the page lacks %s; its charts say %q",
+				want, regexp.MustCompile(`agent-. cpus at[^<]*`).FindAllString(text, -1))
 		}
 	}
 	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(text, -1) {
@@ -244,9 +269,11 @@ func TestTimelineSaysWhatALinkHeld(t *testing.T) {
 
 func TestLongHistoryMakesSmallPage(t *testing.T) {
 	declines := slices.Repeat([]cases.Step{{Do: cases.Decline}}, 400)
-	r, folder := judge(t, play(t, "schedule-rescinds-all", slices.Concat([]cases.Step{subscribe}, declines, []cases.Step{schedule})...))
+	r, folder := judge(t, play(t, "schedule-rescinds-all",
+		slices.Concat([]cases.Step{subscribe}, declines, []cases.Step{schedule})...))
 	text := page(t, r, folder)
-	if len(text) > 200_000 || !strings.Contains(text, "Timeline of the last steps") || !strings.Contains(text, "rescinded culprit") {
+	if len(text) > 200_000 || !strings.Contains(text, "Timeline of the last steps") ||
+		!strings.Contains(text, "rescinded culprit") {
 		t.Errorf("the page has %d bytes, or does not show the end of the history", len(text))
 	}
 }

@@ -140,7 +140,8 @@ func (t *timeline) link(at int) string {
 	return fmt.Sprintf("failure-%d-record-%d", t.exhibit, max(at, t.first))
 }
 
-// round keeps one decimal. It adds nothing to a product, which some processors would fuse: a page must be the same on all.
+// round keeps one decimal. It adds nothing to a product, which some processors would fuse:
+// a page must be the same on all.
 func round(x float64) float64 { return math.Round(x*10) / 10 }
 
 // fit cuts a label to a width.

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// tooManyHidden allows a tenth of a run's steps to go unjudged. In a short run, where one case weighs much, it allows a quarter, up to 100.
+// tooManyHidden allows a tenth of a run's steps to go unjudged.
+// In a short run, where one case weighs much, it allows a quarter, up to 100.
 func tooManyHidden(hidden, all int) bool { return hidden > max(all/10, min(all/4, 100)) }
 
 // tooManyRetried allows one play in twenty to break down, and two in any run.
@@ -68,10 +69,12 @@ func (r *Report) Blindness() string {
 	departures := slices.DeleteFunc(slices.Clone(r.Departures), func(d Departure) bool { return d.Allowed })
 	switch {
 	case tooManyHidden(hidden, hidden+r.Judged):
-		return fmt.Sprintf("%d of %d steps went unjudged, since a case is judged only up to its first violation; they were hidden by %s",
+		return fmt.Sprintf("%d of %d steps went unjudged, since a case is judged only up to its first violation; "+
+			"they were hidden by %s",
 			hidden, hidden+r.Judged, commonest(r.Hidden))
 	case tooManyRetried(retried, retried+r.Cases):
-		return fmt.Sprintf("%d of %d plays broke down and were repeated: %s", retried, retried+r.Cases, commonest(r.Retried))
+		return fmt.Sprintf("%d of %d plays broke down and were repeated: %s",
+			retried, retried+r.Cases, commonest(r.Retried))
 	case len(departures) > 1:
 		return fmt.Sprintf("not played as written: %v; and %d more", departures[0], len(departures)-1)
 	case len(departures) > 0:
@@ -90,7 +93,9 @@ func sum(counts map[string]int) (total int) {
 // commonest lists the few names with the highest counts.
 func commonest(counts map[string]int) string {
 	const mostNamed = 3
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
 	var parts []string
 	for _, name := range names[:min(len(names), mostNamed)] {
 		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))

@@ -42,7 +42,8 @@ func NewFolder(name string) (string, error) {
 	if entries, err := os.ReadDir(name); err != nil {
 		return "", err
 	} else if len(entries) > 0 {
-		return "", fmt.Errorf("%s is not empty, and an earlier result is never overwritten; remove it or name another folder", name)
+		return "", fmt.Errorf(
+			"%s is not empty, and an earlier result is never overwritten; remove it or name another folder", name)
 	}
 	return name, claim(name)
 }
@@ -53,7 +54,8 @@ func claim(folder string) error {
 	if err != nil {
 		return fmt.Errorf("the output folder cannot be used: %w", err)
 	}
-	err = errors.Join(json.NewEncoder(file).Encode(Report{Format: Format, Problem: "the run did not finish"}), file.Close())
+	err = errors.Join(json.NewEncoder(file).Encode(Report{Format: Format, Problem: "the run did not finish"}),
+		file.Close())
 	if err = cmp.Or(err, WriteFile(folder, draftName, make([]byte, draftSize))); err != nil {
 		return errors.Join(fmt.Errorf("the output folder cannot be used: %w", err), Abandon(folder))
 	}
@@ -108,7 +110,8 @@ func Load(folder string) (*Report, error) {
 	case header.Format < 1:
 		return nil, fmt.Errorf("%s: not a report: it has no format number", path)
 	case header.Format > Format:
-		return nil, fmt.Errorf("%s: format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck", path, header.Format, Format)
+		return nil, fmt.Errorf("%s: format %d is newer than this mesoscheck reads (%d); upgrade mesoscheck",
+			path, header.Format, Format)
 	}
 	if err := json.Unmarshal(data, &r); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -121,7 +124,8 @@ func Load(folder string) (*Report, error) {
 	return &r, nil
 }
 
-// Abandon takes back what was written into a folder from [NewFolder], so that the command can be corrected and run again.
+// Abandon takes back what was written into a folder from [NewFolder],
+// so that the command can be corrected and run again.
 func Abandon(folder string) error {
 	var err error
 	for _, name := range []string{FileName, draftName, "failures"} {

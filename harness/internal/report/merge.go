@@ -75,10 +75,14 @@ func (p part) settings() []setting {
 	}
 	return []setting{
 		{"the version of mesoscheck", p.Suite}, {"the number of shards", p.count}, {"--seed", p.Seed},
-		{"the kind of target", p.Target.Kind}, {"the target's version", p.Target.Version}, {"the target's build", build},
-		{"the flags or environment of the daemons", p.Scope.Flags}, {"--cases", p.Scope.Cases}, {"--duration", cmp.Or(p.Scope.Duration, "none")},
-		{"--only", sorted(p.Scope.Only)}, {"--skip", sorted(p.Scope.Skip)}, {"--require", sorted(p.Scope.Require)}, {"--strict", p.Strict},
-		{"the known defects", p.Scope.Known}, {"the pinned cases", p.Scope.Pinned}, {"the properties, or which are supported", ids},
+		{"the kind of target", p.Target.Kind},
+		{"the target's version", p.Target.Version}, {"the target's build", build},
+		{"the flags or environment of the daemons", p.Scope.Flags},
+		{"--cases", p.Scope.Cases}, {"--duration", cmp.Or(p.Scope.Duration, "none")},
+		{"--only", sorted(p.Scope.Only)}, {"--skip", sorted(p.Scope.Skip)},
+		{"--require", sorted(p.Scope.Require)}, {"--strict", p.Strict},
+		{"the known defects", p.Scope.Known}, {"the pinned cases", p.Scope.Pinned},
+		{"the properties, or which are supported", ids},
 	}
 }
 
@@ -96,7 +100,8 @@ func (p part) agreesWith(other part) error {
 		if _, opaque := ours.value.(Digest); opaque || len(a) > longestShown {
 			values = ""
 		}
-		return fmt.Errorf("%s and %s are not shards of one run: they differ in %s%s", p.folder, other.folder, ours.name, values)
+		return fmt.Errorf("%s and %s are not shards of one run: they differ in %s%s",
+			p.folder, other.folder, ours.name, values)
 	}
 	return nil
 }
@@ -124,8 +129,10 @@ func (parts Parts) checkWhole() error {
 func (parts Parts) Merge(out string) (*Report, error) {
 	first := parts[0]
 	r := &Report{
-		Format: Format, Suite: first.Suite, Target: first.Target, Seed: first.Seed, Strict: first.Strict, Scope: first.Scope,
-		Properties: slices.Clone(first.Properties), Failures: []Failure{}, Retried: map[string]int{}, Coverage: Coverage{},
+		Format: Format, Suite: first.Suite, Target: first.Target,
+		Seed: first.Seed, Strict: first.Strict, Scope: first.Scope,
+		Properties: slices.Clone(first.Properties), Failures: []Failure{},
+		Retried: map[string]int{}, Coverage: Coverage{},
 	}
 	for i := range r.Properties {
 		r.Properties[i].Exercised = 0
@@ -178,7 +185,8 @@ type filedFailure struct {
 	folder string
 }
 
-// joinFailures keeps the shortest case of each group. A defect that one shard found fixed excuses nothing in the others.
+// joinFailures keeps the shortest case of each group.
+// A defect that one shard found fixed excuses nothing in the others.
 func (parts Parts) joinFailures(fixed []string) []filedFailure {
 	var joined []filedFailure
 	places := map[Group]int{}

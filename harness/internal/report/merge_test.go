@@ -19,7 +19,10 @@ func savedShard(t *testing.T, index int, change func(*Report)) string {
 	folder := t.TempDir()
 	r := &Report{
 		Format: Format, Suite: "v1", Seed: 7, Shard: fmt.Sprintf("%d/2", index), Cases: 5, Scope: &Scope{Cases: 10},
-		Target:     cluster.Info{Kind: "local", Name: fmt.Sprint("local:/machine", index), Version: "1.11.0", Digests: map[string]string{"master": "aa"}},
+		Target: cluster.Info{
+			Kind: "local", Name: fmt.Sprint("local:/machine", index),
+			Version: "1.11.0", Digests: map[string]string{"master": "aa"},
+		},
 		Properties: []Property{{ID: "a", Exercised: index}, {ID: "b"}},
 	}
 	change(r)
@@ -39,7 +42,8 @@ func failing(property, defect string, steps int) func(*Report) {
 	return func(r *Report) {
 		r.Failures = []Failure{{
 			Violation: properties.Violation{Property: property}, Known: defect, Seen: 2, Steps: steps,
-			Case: "failures/1/case.yaml", History: "failures/1/history.jsonl", Replay: "mesoscheck replay 'my shard/failures/1/case.yaml' '--env=A=b c'",
+			Case: "failures/1/case.yaml", History: "failures/1/history.jsonl",
+			Replay: "mesoscheck replay 'my shard/failures/1/case.yaml' '--env=A=b c'",
 		}}
 	}
 }
@@ -55,28 +59,38 @@ func mergeFolders(out string, folders ...string) (*Report, error) {
 func TestMergeRefusesWhatIsNotOneRun(t *testing.T) {
 	first := savedShard(t, 1, unchanged)
 	for want, change := range map[string]func(*Report){
-		"shard 1/2 is given twice":         func(r *Report) { r.Shard = "1/2" },
-		"the number of shards":             func(r *Report) { r.Shard = "2/3" },
-		"not the report of a run with":     func(r *Report) { r.Shard = "" },
-		"the run did not finish":           func(r *Report) { *r = Report{Format: Format, Problem: "the run did not finish"} },
-		"--seed: 7 against 8":              func(r *Report) { r.Seed++ },
-		"the version of mesoscheck":        func(r *Report) { r.Suite = "v2" },
-		"the target's build":               func(r *Report) { r.Target.Digests["master"] = "bb" },
-		"the flags or environment":         func(r *Report) { r.Scope.Flags[0]++ },
-		"--cases":                          func(r *Report) { r.Scope.Cases++ },
-		"--only":                           func(r *Report) { r.Scope.Only = []string{"*"} },
-		"--strict":                         func(r *Report) { r.Strict = true },
-		"the pinned cases":                 func(r *Report) { r.Scope.Pinned[0]++ },
-		"the known defects":                func(r *Report) { r.Scope.Known[0]++ },
-		"the properties":                   func(r *Report) { r.Properties = append(r.Properties, Property{}) },
-		"no such file":                     func(r *Report) { failing("a", "", 1)(r); r.Failures[0].Case = "failures/1/lost.yaml" },
-		"lie in one folder below failures": func(r *Report) { failing("a", "", 1)(r); r.Failures[0].History = FileName },
+		"shard 1/2 is given twice":     func(r *Report) { r.Shard = "1/2" },
+		"the number of shards":         func(r *Report) { r.Shard = "2/3" },
+		"not the report of a run with": func(r *Report) { r.Shard = "" },
+		"the run did not finish": func(r *Report) {
+			*r = Report{Format: Format, Problem: "the run did not finish"}
+		},
+		"--seed: 7 against 8":       func(r *Report) { r.Seed++ },
+		"the version of mesoscheck": func(r *Report) { r.Suite = "v2" },
+		"the target's build":        func(r *Report) { r.Target.Digests["master"] = "bb" },
+		"the flags or environment":  func(r *Report) { r.Scope.Flags[0]++ },
+		"--cases":                   func(r *Report) { r.Scope.Cases++ },
+		"--only":                    func(r *Report) { r.Scope.Only = []string{"*"} },
+		"--strict":                  func(r *Report) { r.Strict = true },
+		"the pinned cases":          func(r *Report) { r.Scope.Pinned[0]++ },
+		"the known defects":         func(r *Report) { r.Scope.Known[0]++ },
+		"the properties":            func(r *Report) { r.Properties = append(r.Properties, Property{}) },
+		"no such file": func(r *Report) {
+			failing("a", "", 1)(r)
+			r.Failures[0].Case = "failures/1/lost.yaml"
+		},
+		"lie in one folder below failures": func(r *Report) {
+			failing("a", "", 1)(r)
+			r.Failures[0].History = FileName
+		},
 	} {
-		if _, err := mergeFolders(t.TempDir(), first, savedShard(t, 2, change)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := mergeFolders(t.TempDir(), first, savedShard(t, 2, change))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := mergeFolders(t.TempDir(), first); err == nil || !strings.Contains(err.Error(), "shard 2/2 is missing") {
+	_, err := mergeFolders(t.TempDir(), first)
+	if err == nil || !strings.Contains(err.Error(), "shard 2/2 is missing") {
 		t.Errorf("got %v for one shard of two", err)
 	}
 }
@@ -99,7 +113,8 @@ func TestMergeKeepsTheShortestCaseOfACause(t *testing.T) {
 	}
 	f := r.Failures[0]
 	text, err := os.ReadFile(filepath.Join(out, f.Case))
-	if string(text) != "2/2" || f.Seen != 4 || f.Replay != "mesoscheck replay "+filepath.Join(out, f.Case)+" '--env=A=b c'" {
+	if string(text) != "2/2" || f.Seen != 4 ||
+		f.Replay != "mesoscheck replay "+filepath.Join(out, f.Case)+" '--env=A=b c'" {
 		t.Errorf("the failure is %+v, with the case of shard %q (%v)", f, text, err)
 	}
 	if r.Cases != 10 || r.Properties[0].Exercised != 3 || r.Shard != "" {
@@ -112,10 +127,14 @@ func TestMergedVerdict(t *testing.T) {
 		first, second  func(*Report)
 		failures, exit int
 	}{
-		"two causes":                       {failing("a", "", 1), failing("b", "", 1), 2, ExitFailed},
-		"a known defect":                   {failing("a", "ACME-1", 1), unchanged, 1, ExitOK},
-		"a defect that a shard saw fixed":  {failing("a", "ACME-1", 1), func(r *Report) { r.Fixed = []string{"ACME-1"} }, 1, ExitFailed},
-		"a shard that was cut short":       {unchanged, func(r *Report) { r.Problem = "interrupted" }, 0, ExitInconclusive},
+		"two causes":     {failing("a", "", 1), failing("b", "", 1), 2, ExitFailed},
+		"a known defect": {failing("a", "ACME-1", 1), unchanged, 1, ExitOK},
+		"a defect that a shard saw fixed": {
+			failing("a", "ACME-1", 1), func(r *Report) { r.Fixed = []string{"ACME-1"} }, 1, ExitFailed,
+		},
+		"a shard that was cut short": {
+			unchanged, func(r *Report) { r.Problem = "interrupted" }, 0, ExitInconclusive,
+		},
 		"a shard that exercised not a bit": {func(r *Report) { r.Properties[0].Exercised = 0 }, unchanged, 0, ExitOK},
 	} {
 		r, err := mergeFolders(t.TempDir(), savedShard(t, 1, test.first), savedShard(t, 2, test.second))

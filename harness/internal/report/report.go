@@ -46,7 +46,8 @@ type Report struct {
 	Steps   int          `json:"steps"`   // that sent a call or injected a fault
 	Skipped int          `json:"skipped"` // steps whose subject was missing
 	Seconds float64      `json:"seconds"`
-	// Judged is how many of the Steps were judged. Hidden counts the others, and those that were not reached, by the violation before them.
+	// Judged is how many of the Steps were judged.
+	// Hidden counts the others, and those that were not reached, by the violation before them.
 	Judged int            `json:"judged,omitempty"`
 	Hidden map[string]int `json:"hidden,omitempty"`
 	// Departures say where pinned and hand-written cases were not played as they are written.
@@ -149,7 +150,9 @@ func (r *Report) Decide() {
 	for i := range r.Properties {
 		p := &r.Properties[i]
 		failed := func(known bool) bool {
-			return slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.Property == p.ID && (f.Known != "") == known })
+			return slices.ContainsFunc(r.Failures, func(f Failure) bool {
+				return f.Property == p.ID && (f.Known != "") == known
+			})
 		}
 		switch {
 		case failed(false):

@@ -60,7 +60,9 @@ func outcomes(l *model.Model, r *history.Record, offers []*model.Offer) []string
 		return say("%d %.80s", r.Exchange.Status, r.Exchange.ReplyText)
 	case e == nil:
 	case e.Offers != nil:
-		slices.SortFunc(offers, func(a, b *model.Offer) int { return strings.Compare(a.Wire.Hostname, b.Wire.Hostname) })
+		slices.SortFunc(offers, func(a, b *model.Offer) int {
+			return strings.Compare(a.Wire.Hostname, b.Wire.Hostname)
+		})
 		var lines []string
 		for _, o := range offers {
 			lines = append(lines, fmt.Sprintf("%s offered %v: %s %v", r.Who, o, o.Wire.Hostname, notable(o)))
@@ -70,11 +72,13 @@ func outcomes(l *model.Model, r *history.Record, offers []*model.Offer) []string
 		return say("%v rescinded", l.Offer(e.Rescind.OfferID.Value))
 	case e.Update != nil && e.Update.Status.Reason != nil:
 		status := e.Update.Status
-		return say("%s %v (%s)", status.TaskID.Value, status.GetState(), words(strings.TrimPrefix(status.Reason.String(), "REASON_")))
+		return say("%s %v (%s)",
+			status.TaskID.Value, status.GetState(), words(strings.TrimPrefix(status.Reason.String(), "REASON_")))
 	case e.Update != nil:
 		return say("%s %v", e.Update.Status.TaskID.Value, e.Update.Status.GetState())
 	case e.UpdateOperationStatus != nil:
-		return say("%s %v", e.UpdateOperationStatus.Status.GetOperationID().GetValue(), e.UpdateOperationStatus.Status.State)
+		return say("%s %v",
+			e.UpdateOperationStatus.Status.GetOperationID().GetValue(), e.UpdateOperationStatus.Status.State)
 	case e.Error != nil:
 		return say("%s got ERROR: %.80s", r.Who, e.Error.Message)
 	case e.Failure != nil && e.Failure.ExecutorID != nil:
@@ -89,7 +93,10 @@ func outcomes(l *model.Model, r *history.Record, offers []*model.Offer) []string
 
 // notable leaves out plain disk and ports, unless there is nothing else.
 func notable(o *model.Offer) resources.Set {
-	if set := o.Resources.Where(func(k resources.Kind) bool { return k.Reservations != "" || k.Name != "disk" && k.Name != "ports" }); len(set) > 0 {
+	set := o.Resources.Where(func(k resources.Kind) bool {
+		return k.Reservations != "" || k.Name != "disk" && k.Name != "ports"
+	})
+	if len(set) > 0 {
 		return set
 	}
 	return o.Resources

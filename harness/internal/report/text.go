@@ -11,7 +11,8 @@ import (
 )
 
 // SimulatorNotice goes with every output of a run on the simulator.
-const SimulatorNotice = "The simulator ran, not Mesos. To test Mesos, name a target: --target (or MESOSCHECK_TARGET, or make's TARGET) docker:IMAGE or local:PREFIX."
+const SimulatorNotice = "The simulator ran, not Mesos. To test Mesos, name a target: " +
+	"--target (or MESOSCHECK_TARGET, or make's TARGET) docker:IMAGE or local:PREFIX."
 
 // Printable replaces the characters that would act on a terminal, so that text from a cluster or a file stays text.
 func Printable(text string) string {
@@ -132,10 +133,12 @@ func SeedNote(seed uint64) string {
 
 // Extent reads like "40 cases, 800 steps (790 judged), 2.5 s, seed 7".
 func (r *Report) Extent() string {
-	return fmt.Sprintf("%d cases, %d steps (%d judged), %.1f s%s", r.Cases, r.Steps, r.Judged, r.Seconds, SeedNote(r.Seed))
+	return fmt.Sprintf("%d cases, %d steps (%d judged), %.1f s%s",
+		r.Cases, r.Steps, r.Judged, r.Seconds, SeedNote(r.Seed))
 }
 
-// Remarks say what the run did not play or judge. Unless they are verbose, they leave out the built-in cases that do not suit the target.
+// Remarks say what the run did not play or judge.
+// Unless they are verbose, they leave out the built-in cases that do not suit the target.
 func (r *Report) Remarks(verbose bool) []string {
 	var lines []string
 	for _, d := range r.Departures {
@@ -146,10 +149,12 @@ func (r *Report) Remarks(verbose bool) []string {
 		}
 	}
 	if len(r.Hidden) > 0 {
-		lines = append(lines, fmt.Sprintf("unjudged: %d steps came after a violation: %s", sum(r.Hidden), commonest(r.Hidden)))
+		lines = append(lines,
+			fmt.Sprintf("unjudged: %d steps came after a violation: %s", sum(r.Hidden), commonest(r.Hidden)))
 	}
 	if len(r.Retried) > 0 {
-		lines = append(lines, fmt.Sprintf("repeated: %d plays were inconclusive: %s", sum(r.Retried), commonest(r.Retried)))
+		lines = append(lines,
+			fmt.Sprintf("repeated: %d plays were inconclusive: %s", sum(r.Retried), commonest(r.Retried)))
 	}
 	return lines
 }

@@ -62,13 +62,18 @@ func TestAnOfferMayOvertakeTheRescindThatMadeRoomForIt(t *testing.T) {
 		}
 		return writeEvent(w, event)
 	}}.lab(t, "sim", 10)
-	c := caseOf(slices.Concat([]cases.Step{{Do: cases.Subscribe, Framework: "g"}}, slices.Repeat([]cases.Step{{Do: cases.Hold}}, 12))...)
-	c.Cluster = cases.Shape{Agents: cases.Uniform(1).Agents, AllocationInterval: time.Millisecond, OfferTimeout: 70 * time.Millisecond}
+	c := caseOf(cases.Step{Do: cases.Subscribe, Framework: "g"})
+	c.Steps = append(c.Steps, slices.Repeat([]cases.Step{{Do: cases.Hold}}, 12)...)
+	c.Cluster = cases.Shape{
+		Agents: cases.Uniform(1).Agents, AllocationInterval: time.Millisecond, OfferTimeout: 70 * time.Millisecond,
+	}
 	requirePass(t, lab, c)
 }
 
 func TestTheOperatorLeavesAFilterOnTheOfferOfADestroyedSharedVolume(t *testing.T) {
-	share := []cases.Op{{Do: cases.Launch}, {Do: cases.Reserve, Resources: "cpus:1;disk:512"}, {Do: cases.Create, Shared: true}}
+	share := []cases.Op{
+		{Do: cases.Launch}, {Do: cases.Reserve, Resources: "cpus:1;disk:512"}, {Do: cases.Create, Shared: true},
+	}
 	requirePass(t, tampered{}.lab(t, "sim", 1), caseOf(
 		cases.Step{Do: cases.Accept, Agent: "agent-1", Ops: share},
 		cases.Step{Do: cases.Subscribe, Framework: "g", Roles: []string{"batch"}},
@@ -81,8 +86,10 @@ func TestTheOperatorLeavesAFilterOnTheOfferOfADestroyedSharedVolume(t *testing.T
 func TestAMasterMayForgetAFrameworkOnceItHasRemovedManyMore(t *testing.T) {
 	c := caseOf(cases.Step{Do: cases.Teardown})
 	for i := range model.RememberedFrameworks {
-		c.Steps = append(c.Steps, cases.Step{Do: cases.Subscribe, Framework: fmt.Sprint("g", i)}, cases.Step{Do: cases.Teardown})
+		c.Steps = append(c.Steps, cases.Step{Do: cases.Subscribe, Framework: fmt.Sprint("g", i)},
+			cases.Step{Do: cases.Teardown})
 	}
-	c.Steps = append(c.Steps, cases.Step{Do: cases.Reconnect, Framework: "f", Flaw: "removed-id"}, cases.Step{Do: cases.Reconnect, Flaw: "removed-id"})
+	c.Steps = append(c.Steps, cases.Step{Do: cases.Reconnect, Framework: "f", Flaw: "removed-id"},
+		cases.Step{Do: cases.Reconnect, Flaw: "removed-id"})
 	requirePass(t, tampered{}.lab(t, "sim", 10), c)
 }

@@ -23,7 +23,8 @@ import (
 // untidy leaves one of everything behind that a case can leave.
 var untidy = cases.Case{Name: "untidy", Steps: []cases.Step{
 	{Do: cases.Subscribe, Framework: "f"},
-	{Do: cases.Accept, Agent: "agent-0", Ops: []cases.Op{{Do: cases.Reserve, Resources: "cpus:1;disk:128", Feedback: true}}},
+	{Do: cases.Accept, Agent: "agent-0",
+		Ops: []cases.Op{{Do: cases.Reserve, Resources: "cpus:1;disk:128", Feedback: true}}},
 	{Do: cases.Accept, Agent: "agent-0", Ops: []cases.Op{{Do: cases.Create}}},
 	{Do: cases.Accept, Agent: "agent-1", Ops: []cases.Op{{Do: cases.Launch, Command: "sleep"}}},
 	{Do: cases.Quota, Role: "db", Limit: "cpus:1"},
@@ -37,7 +38,9 @@ var untidy = cases.Case{Name: "untidy", Steps: []cases.Step{
 const lastCallOfUntidy = master.Call_DEACTIVATE_AGENT
 
 func TestARunningClusterGetsNoFalseAlarmAndIsLeftAsItWas(t *testing.T) {
-	for seed, flag := range []string{"--allocation_interval=1secs", "--allocation_interval=1days", "--offer_timeout=30secs"} {
+	for seed, flag := range []string{
+		"--allocation_interval=1secs", "--allocation_interval=1days", "--offer_timeout=30secs",
+	} {
 		t.Run(flag, func(t *testing.T) { requireCleanRun(t, startVendor(t, flag), uint64(seed)) })
 	}
 }
@@ -49,7 +52,8 @@ func requireCleanRun(t *testing.T, v *vendor, seed uint64) {
 	plan.Source = slices.Values(generated)
 	r, err := v.run(t.Context(), plan)
 	if err != nil || r.ExitCode() != report.ExitOK || len(r.Failures) > 0 || r.Cases != 1+len(generated) {
-		t.Fatalf("%d of %d cases, problem %q, failures %+v, closing: %v", r.Cases, 1+len(generated), r.Doubt(), r.Failures, err)
+		t.Fatalf("%d of %d cases, problem %q, failures %+v, closing: %v",
+			r.Cases, 1+len(generated), r.Doubt(), r.Failures, err)
 	}
 	if !r.Target.Simulator || r.Property("agents.keep-their-id").Status != report.Unsupported {
 		t.Errorf("the target is %+v, and faults are %v", r.Target, r.Property("agents.keep-their-id").Status)
@@ -60,13 +64,18 @@ func requireCleanRun(t *testing.T, v *vendor, seed uint64) {
 func TestNoSecretReachesTheEvidence(t *testing.T) {
 	v := startVendor(t, "--sim_fault=secret-unchecked")
 	before, out := v.state(), t.TempDir()
-	pinned := []cases.Case{{Name: "peek", Steps: append(slices.Clone(untidy.Steps), cases.Step{Do: cases.Trespass, Pick: 1, Flaw: "wrong-secret"})}}
-	r, err := v.run(t.Context(), Plan{Pinned: pinned, NoShrink: true, Out: out, ReplayFlags: TargetFlags(v.spec, v.options)})
-	if err := cmp.Or(err, Publish(r, out)); err != nil || len(r.Failures) != 1 || r.Failures[0].Property != "http.credentials-required" {
+	pinned := []cases.Case{{Name: "peek", Steps: append(slices.Clone(untidy.Steps),
+		cases.Step{Do: cases.Trespass, Pick: 1, Flaw: "wrong-secret"})}}
+	r, err := v.run(t.Context(), Plan{
+		Pinned: pinned, NoShrink: true, Out: out, ReplayFlags: TargetFlags(v.spec, v.options),
+	})
+	err = cmp.Or(err, Publish(r, out))
+	if err != nil || len(r.Failures) != 1 || r.Failures[0].Property != "http.credentials-required" {
 		t.Fatalf("failures %+v: %v", r.Failures, err)
 	}
 	err = filepath.WalkDir(out, func(path string, _ fs.DirEntry, err error) error {
-		if text, _ := os.ReadFile(path); strings.Contains(string(text), vendorSecret) || strings.Contains(string(text), vendorToken) {
+		text, _ := os.ReadFile(path)
+		if strings.Contains(string(text), vendorSecret) || strings.Contains(string(text), vendorToken) {
 			t.Errorf("%s holds the secret", path)
 		}
 		return err
@@ -82,7 +91,8 @@ func TestAnInterruptedCaseIsUndone(t *testing.T) {
 	before := v.state()
 	ctx, interrupt := context.WithCancel(t.Context())
 	v.on(lastCallOfUntidy, interrupt)
-	if r, err := v.run(ctx, Plan{Pinned: []cases.Case{untidy}, Out: t.TempDir()}); err != nil || r.ExitCode() != report.ExitInconclusive {
+	r, err := v.run(ctx, Plan{Pinned: []cases.Case{untidy}, Out: t.TempDir()})
+	if err != nil || r.ExitCode() != report.ExitInconclusive {
 		t.Fatalf("exit %d, closing: %v", r.ExitCode(), err)
 	}
 	v.requireState(before)
@@ -115,7 +125,8 @@ func TestWhatAStrangerMakesMidRunIsKept(t *testing.T) {
 			v.options.TimeScale = 0.25 // the stranger may make a wait expire
 			v.on(lastCallOfUntidy, sync.OnceFunc(func() { use(v) }))
 			r, err := v.run(t.Context(), Plan{Pinned: []cases.Case{untidy, untidy}, Out: t.TempDir()})
-			if err != nil || r.ExitCode() != report.ExitInconclusive || !strings.Contains(r.Problem, want) || r.Cases > 0 {
+			if err != nil || r.ExitCode() != report.ExitInconclusive || !strings.Contains(r.Problem, want) ||
+				r.Cases > 0 {
 				t.Errorf("%d cases, exit %d, problem %q, closing: %v", r.Cases, r.ExitCode(), r.Problem, err)
 			}
 			v.requireState(alone.state())
@@ -128,7 +139,8 @@ func TestWhatCannotBeUndoneIsNamed(t *testing.T) {
 	v.options.TimeScale = 0.1
 	v.refused.Store(int32(master.Call_UNRESERVE_RESOURCES))
 	r, err := v.run(t.Context(), Plan{Pinned: []cases.Case{untidy}, Out: t.TempDir()})
-	if err == nil || !strings.Contains(err.Error(), "could not be left as it was") || !strings.Contains(err.Error(), "[redacted]") || r.ExitCode() != report.ExitInconclusive {
+	if err == nil || !strings.Contains(err.Error(), "could not be left as it was") ||
+		!strings.Contains(err.Error(), "[redacted]") || r.ExitCode() != report.ExitInconclusive {
 		t.Errorf("exit %d, closing: %v", r.ExitCode(), err)
 	}
 }
@@ -149,7 +161,9 @@ func TestCrashingAndLastingStepsAreNeverSent(t *testing.T) {
 	if o, err := lab.Play(t.Context(), risky, PlayOptions{}); err != nil || o.Skipped != len(risky.Steps)-2 {
 		t.Errorf("%d steps were skipped: %v", o.Skipped, err)
 	}
-	defects := slices.DeleteFunc(known.Apache(), func(d known.Defect) bool { return d.ID != "MC-1" && d.ID != "MESOS-7882" })
+	defects := slices.DeleteFunc(known.Apache(), func(d known.Defect) bool {
+		return d.ID != "MC-1" && d.ID != "MESOS-7882"
+	})
 	r := Run(t.Context(), lab, WithKnownCases(Plan{Known: defects, Strict: true, Out: t.TempDir()}))
 	if r.Cases != 1 || len(r.Fixed) > 0 {
 		t.Errorf("%d cases were played, and %v count as fixed", r.Cases, r.Fixed)
@@ -159,7 +173,8 @@ func TestCrashingAndLastingStepsAreNeverSent(t *testing.T) {
 func TestARunningClusterNeedsDisposable(t *testing.T) {
 	v := startVendor(t)
 	_, err := cluster.Open(t.Context(), v.spec, cluster.Options{})
-	if !errors.Is(err, cluster.ErrUsage) || !strings.Contains(err.Error(), "--disposable") || strings.Contains(err.Error(), vendorSecret) {
+	if !errors.Is(err, cluster.ErrUsage) || !strings.Contains(err.Error(), "--disposable") ||
+		strings.Contains(err.Error(), vendorSecret) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,7 +194,8 @@ func TestPrintedFlagsWithholdSecrets(t *testing.T) {
 func TestABorrowedClusterKeepsASharedVolumeThatIsInTwoOffers(t *testing.T) {
 	t.Parallel()
 	share := cases.Step{Do: cases.Accept, Agent: "agent-2", Ops: []cases.Op{
-		{Do: cases.Launch, Command: "sleep"}, {Do: cases.Reserve, Resources: "disk:128"}, {Do: cases.Create, Shared: true},
+		{Do: cases.Launch, Command: "sleep"},
+		{Do: cases.Reserve, Resources: "disk:128"}, {Do: cases.Create, Shared: true},
 	}}
 	destroy := cases.Step{Do: cases.Accept, Ops: []cases.Op{{Do: cases.Destroy}}}
 	lab := startVendor(t, "--allocation_interval=5ms").lab()

@@ -35,7 +35,8 @@ func TestAMasterThatClosesStreamsAgainAndAgainFails(t *testing.T) {
 		lab := closing.lab(t, "sim", 1)
 		lab.Parallel = 1
 		r := Run(t.Context(), lab, Plan{Pinned: []cases.Case{one}, Repeat: 4, NoShrink: true, Out: t.TempDir()})
-		if r.ExitCode() != exit || (r.Property("http.streams-stay-open").Status == report.Fail) != (exit == report.ExitFailed) {
+		if r.ExitCode() != exit ||
+			(r.Property("http.streams-stay-open").Status == report.Fail) != (exit == report.ExitFailed) {
 			t.Errorf("after %d closed streams: got exit %d and %s, want %d", closes, r.ExitCode(), r.Tally(), exit)
 		}
 	}
@@ -50,7 +51,9 @@ func TestARunInWhichManyPlaysBreakDownIsNoPass(t *testing.T) {
 		return nil
 	}}.lab(t, "sim", 1)
 	lab.Parallel = 1
-	r := Run(t.Context(), lab, Plan{Pinned: []cases.Case{caseOf(cases.Step{Do: cases.Decline})}, Repeat: 3, Out: t.TempDir()})
+	r := Run(t.Context(), lab, Plan{
+		Pinned: []cases.Case{caseOf(cases.Step{Do: cases.Decline})}, Repeat: 3, Out: t.TempDir(),
+	})
 	if r.ExitCode() != report.ExitInconclusive || !strings.Contains(r.Doubt(), "3 of 6 plays broke down") {
 		t.Errorf("got exit %d and %q", r.ExitCode(), r.Doubt())
 	}
@@ -66,7 +69,8 @@ func TestALowLimitOnOpenFilesIsNoFaultOfTheCluster(t *testing.T) {
 		return
 	}
 	for limit, want := range map[string]string{"256": "pass", "64": "raise ulimit -n"} {
-		again := exec.Command("/bin/sh", "-c", `ulimit -n "$0" && exec "$@"`, limit, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=2m")
+		again := exec.Command("/bin/sh", "-c", `ulimit -n "$0" && exec "$@"`,
+			limit, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=2m")
 		again.Env = append(os.Environ(), "LIMITED="+want)
 		if output, err := again.CombinedOutput(); err != nil {
 			t.Errorf("with %s open files: %v\n%s", limit, err, output)

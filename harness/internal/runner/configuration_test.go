@@ -179,7 +179,8 @@ var configurations = []struct {
 	{"others' acls", "tasks", masterFlags(
 		`--acls={"run_tasks":[{"principals":{"type":"NONE"},"users":{"values":["bob"]}}]}`), ""},
 	{"rate limits", "frameworks", masterFlags(
-		`--rate_limits={"limits":[{"principal":"mesoscheck","qps":0.1,"capacity":1}]}`, "--authenticate_frameworks"), ""},
+		`--rate_limits={"limits":[{"principal":"mesoscheck","qps":0.1,"capacity":1}]}`, "--authenticate_frameworks"),
+		""},
 	{"short memory", "frameworks", cluster.Options{
 		Env: []string{"MESOS_MAX_COMPLETED_FRAMEWORKS=0"},
 	}, history.RemovedFrameworks},

@@ -7,7 +7,8 @@ import (
 	"github.com/mesoscheck/mesoscheck/cases"
 )
 
-// descriptorsFor is how many open files a cluster may take of this process. The simulator, which has both ends of each connection, takes most.
+// descriptorsFor is how many open files a cluster may take of this process.
+// The simulator, which has both ends of each connection, takes most.
 func descriptorsFor(shape cases.Shape) int {
 	const forFrameworks, forDaemon = 40, 12
 	return forFrameworks + forDaemon*(max(shape.Masters, 1)+len(shape.Agents))

@@ -23,7 +23,8 @@ func saveOutcome(folder string, c cases.Case, o Outcome) error {
 		return err
 	}
 	text, err := c.YAML()
-	err = errors.Join(err, report.WriteFile(folder, "case.yaml", text), o.Model.History.Save(filepath.Join(folder, "history.jsonl")))
+	err = errors.Join(err, report.WriteFile(folder, "case.yaml", text),
+		o.Model.History.Save(filepath.Join(folder, "history.jsonl")))
 	for daemon, log := range o.Logs {
 		err = errors.Join(err, report.WriteFile(folder, daemon+".log", log))
 	}
@@ -38,18 +39,23 @@ func saveInconclusive(out string, o Outcome) error {
 	return saveOutcome(filepath.Join(out, "inconclusive"), o.Case, o)
 }
 
-// SaveFailure writes the case and history of a failure below a report's folder, and fills in what the report says of them.
+// SaveFailure writes the case and history of a failure below a report's folder,
+// and fills in what the report says of them.
 func SaveFailure(out string, number int, f *report.Failure, shrunk Shrunk, replayFlags []string) error {
 	folder, c, v := failureFolder(number), shrunk.savedCase(), shrunk.Violation
 	c.Checks = []string{v.Property}
 	f.Violation, f.Story, f.Steps = v, report.Story(shrunk.Model, v.At), len(c.Steps)
-	f.Replays, f.Reproduced, f.ShrinkSeconds = shrunk.Replays, shrunk.Reproduced, shrunk.Took.Round(time.Millisecond).Seconds()
+	f.Replays = shrunk.Replays
+	f.Reproduced = shrunk.Reproduced
+	f.ShrinkSeconds = shrunk.Took.Round(time.Millisecond).Seconds()
 	f.Case, f.History = path.Join(folder, "case.yaml"), path.Join(folder, "history.jsonl")
-	f.Replay = shellescape.QuoteCommand(append([]string{"mesoscheck", "replay", filepath.Join(out, f.Case)}, replayFlags...))
+	f.Replay = shellescape.QuoteCommand(append([]string{"mesoscheck", "replay", filepath.Join(out, f.Case)},
+		replayFlags...))
 	return saveOutcome(filepath.Join(out, folder), c, shrunk.Outcome)
 }
 
-// TargetFlags returns the command-line flags that start the same clusters again. Values that look like secrets are withheld.
+// TargetFlags returns the command-line flags that start the same clusters again.
+// Values that look like secrets are withheld.
 func TargetFlags(spec string, o cluster.Options) []string {
 	flags := append([]string{"--target", cluster.Printable(spec)}, remoteFlags(o.Remote)...)
 	for _, list := range []struct {
@@ -60,7 +66,9 @@ func TargetFlags(spec string, o cluster.Options) []string {
 			flags = append(flags, list.name+"="+cluster.Withheld(value))
 		}
 	}
-	for _, flag := range [][]string{{"--platform", o.Platform}, {"--zookeeper", o.ZooKeeper}, {"--upgrade-to", o.Upgrade}} {
+	for _, flag := range [][]string{
+		{"--platform", o.Platform}, {"--zookeeper", o.ZooKeeper}, {"--upgrade-to", o.Upgrade},
+	} {
 		if flag[1] != "" {
 			flags = append(flags, flag...)
 		}

@@ -54,7 +54,8 @@ func (r *run) seenBefore(j properties.Judgement) bool {
 		return false
 	}
 	v := j.Violations[len(j.Violations)-1]
-	return !v.Absence || slices.ContainsFunc(r.findings, func(f *finding) bool { return f.Absence && f.Kind == v.Kind && !f.dropped })
+	return !v.Absence ||
+		slices.ContainsFunc(r.findings, func(f *finding) bool { return f.Absence && f.Kind == v.Kind && !f.dropped })
 }
 
 func (r *run) followUp(ctx context.Context, o Outcome) {
@@ -82,7 +83,8 @@ func (r *run) note(o Outcome, v properties.Violation) *finding {
 	defect := r.Known.Match(v.Property, v.Kind, v.Detail)
 	f = &finding{number: len(r.findings) + 1, defect: defect, best: Shrunk{Outcome: o, Violation: v}}
 	f.Failure = report.Failure{
-		Violation: v, Seen: 1, FoundIn: o.Case.Name, FoundAfter: r.report.Cases, FoundSeconds: time.Since(r.began).Round(time.Millisecond).Seconds(),
+		Violation: v, Seen: 1, FoundIn: o.Case.Name, FoundAfter: r.report.Cases,
+		FoundSeconds: time.Since(r.began).Round(time.Millisecond).Seconds(),
 	}
 	f.Name(defect)
 	r.findings = append(r.findings, f)

@@ -37,7 +37,9 @@ func TestABrokenMasterEndsTheRunWithAReport(t *testing.T) {
 		return ctx.Err()
 	}
 	flood := func(w io.Writer) (err error) {
-		for event := (&scheduler.Event{Type: scheduler.Event_MESSAGE, Message: &scheduler.Event_Message{Data: make([]byte, 1<<20)}}); err == nil; {
+		message := &scheduler.Event_Message{Data: make([]byte, 1<<20)}
+		event := &scheduler.Event{Type: scheduler.Event_MESSAGE, Message: message}
+		for err == nil {
 			err = writeEvent(w, event)
 		}
 		return err
@@ -58,7 +60,9 @@ func TestABrokenMasterEndsTheRunWithAReport(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			out := t.TempDir()
-			r := Run(t.Context(), tc.master.lab(t, "sim", tc.timeScale), Plan{Pinned: []cases.Case{caseOf(cases.Step{Do: cases.Decline})}, Out: out})
+			r := Run(t.Context(), tc.master.lab(t, "sim", tc.timeScale), Plan{
+				Pinned: []cases.Case{caseOf(cases.Step{Do: cases.Decline})}, Out: out,
+			})
 			if err := Publish(r, out); err != nil {
 				t.Fatal(err)
 			}
@@ -67,7 +71,8 @@ func TestABrokenMasterEndsTheRunWithAReport(t *testing.T) {
 				t.Fatal(err)
 			}
 			var text strings.Builder
-			if saved.WriteText(&text, out, false); saved.ExitCode() != tc.exit || !strings.Contains(text.String(), tc.says) {
+			saved.WriteText(&text, out, false)
+			if saved.ExitCode() != tc.exit || !strings.Contains(text.String(), tc.says) {
 				t.Errorf("got exit %d, want %d with %q in:\n%s", saved.ExitCode(), tc.exit, tc.says, &text)
 			}
 		})
@@ -76,8 +81,12 @@ func TestABrokenMasterEndsTheRunWithAReport(t *testing.T) {
 
 func TestNothingIsBlamedOnAStarvedCluster(t *testing.T) {
 	c := caseOf(cases.Step{Do: cases.Decline, Refuse: 1000})
-	for exit, starved := range map[int]error{report.ExitFailed: nil, report.ExitInconclusive: errors.New("the disk is full")} {
-		r := Run(t.Context(), tampered{starved: starved}.lab(t, "sim:filters-ignored", 1), Plan{Pinned: []cases.Case{c}, NoShrink: true, Out: t.TempDir()})
+	for exit, starved := range map[int]error{
+		report.ExitFailed: nil, report.ExitInconclusive: errors.New("the disk is full"),
+	} {
+		r := Run(t.Context(), tampered{starved: starved}.lab(t, "sim:filters-ignored", 1), Plan{
+			Pinned: []cases.Case{c}, NoShrink: true, Out: t.TempDir(),
+		})
 		if r.ExitCode() != exit || starved != nil && !strings.Contains(r.Problem, starved.Error()) {
 			t.Errorf("starved by %v: got exit %d and %q, want %d", starved, r.ExitCode(), r.Problem, exit)
 		}
@@ -88,7 +97,8 @@ func TestAClusterThatOffersTooMuchIsNotReused(t *testing.T) {
 	for _, extra := range []float64{0, 1} {
 		lab := tampered{relay: func(w io.Writer, framework string, event *scheduler.Event) error {
 			if offers := event.GetOffers().GetOffers(); len(offers) > 0 && framework != "f" { // the probe of the reset
-				offers[0].Resources = append(offers[0].Resources, resources.Of(resources.Scalar("cpus", extra)).Proto(resources.Refined, "probe")...)
+				offers[0].Resources = append(offers[0].Resources,
+					resources.Of(resources.Scalar("cpus", extra)).Proto(resources.Refined, "probe")...)
 			}
 			return writeEvent(w, event)
 		}}.lab(t, "sim", 10)

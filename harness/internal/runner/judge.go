@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +33,10 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 			return nil, file.err
 		}
 		name, l, j := file.name, file.ledger, file.Judgement
-		r.Target = cluster.Info{Kind: "history", Name: "saved histories", Version: l.Start.Version, Simulator: r.Target.Simulator || l.Start.Simulator}
+		r.Target = cluster.Info{
+			Kind: "history", Name: "saved histories", Version: l.Start.Version,
+			Simulator: r.Target.Simulator || l.Start.Simulator,
+		}
 		r.Cases++
 		maps.Copy(disabled, l.Start.Disabled)
 		steps := playedSteps(l.History)
@@ -45,7 +47,10 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 		if j.Inconclusive != "" {
 			r.Problem = cmp.Or(r.Problem, name+": "+j.Inconclusive)
 		}
-		for _, v := range slices.DeleteFunc(j.Violations, func(v properties.Violation) bool { return !choice.Has(v.Property) }) {
+		for _, v := range j.Violations {
+			if !choice.Has(v.Property) {
+				continue
+			}
 			if err := addJudged(r, out, name, l, v, defects); err != nil {
 				return nil, fmt.Errorf("saving a failure: %w", err)
 			}

@@ -28,7 +28,8 @@ func LoadKnown(files []string, catalogue []properties.Property) (list known.List
 		for _, d := range list {
 			for _, s := range d.Signatures {
 				if !slices.Contains(ids, s.Property) {
-					return nil, fmt.Errorf("%s: defect %s: the property %s", file, d.ID, yamlfile.Unknown(s.Property, ids))
+					return nil, fmt.Errorf("%s: defect %s: the property %s",
+						file, d.ID, yamlfile.Unknown(s.Property, ids))
 				}
 			}
 		}
@@ -53,7 +54,8 @@ func KnownFor(list known.List, target cluster.Info) known.List {
 // KnownFileName is the file, in a report's folder, that would make the same run pass.
 const KnownFileName = "known.yaml"
 
-// WriteKnown writes a file that retracts the defects that a run found fixed, and lists its new failures. It does nothing if there are none.
+// WriteKnown writes a file that retracts the defects that a run found fixed, and lists its new failures.
+// It does nothing if there are none.
 func WriteKnown(r *report.Report, out string) error {
 	var added known.List
 	for i, f := range r.Failures {

@@ -124,7 +124,9 @@ type Outcome struct {
 
 // Shows returns the outcome's violation of the same property and kind as another.
 func (o Outcome) Shows(like properties.Violation) (properties.Violation, bool) {
-	i := slices.IndexFunc(o.Violations, func(v properties.Violation) bool { return v.Property == like.Property && v.Kind == like.Kind })
+	i := slices.IndexFunc(o.Violations, func(v properties.Violation) bool {
+		return v.Property == like.Property && v.Kind == like.Kind
+	})
 	if i < 0 {
 		return properties.Violation{}, false
 	}
@@ -141,7 +143,8 @@ type PlayOptions struct {
 	Waits bool
 }
 
-// Play plays a case once. It fails only if no cluster could be started or a borrowed one can no longer be used, or the context ended first.
+// Play plays a case once. It fails only if no cluster could be started or a borrowed one can no longer be used,
+// or the context ended first.
 func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o Outcome, err error) {
 	// The slot comes first, so that no cluster is started for a case that would only queue.
 	if !c.Slow() && !options.Waits {
@@ -156,12 +159,15 @@ func (lab *Lab) Play(ctx context.Context, c cases.Case, options PlayOptions) (o 
 	defer func() {
 		if cause := recover(); cause != nil { // in a user's property, perhaps; the clusters must still be removed
 			stack := make([]byte, 4096)
-			o, err = Outcome{}, fmt.Errorf("panic while playing %s: %v\n%s", c.Name, cause, stack[:runtime.Stack(stack, false)])
+			o = Outcome{}
+			err = fmt.Errorf("panic while playing %s: %v\n%s", c.Name, cause, stack[:runtime.Stack(stack, false)])
 		}
 	}()
 	play := driver.Options{Properties: lab.Properties}
 	if options.Enough != nil {
-		play.Enough = func(h history.History) bool { return options.Enough(properties.Replay(h, lab.Properties).Judgement()) }
+		play.Enough = func(h history.History) bool {
+			return options.Enough(properties.Replay(h, lab.Properties).Judgement())
+		}
 	}
 	o = Outcome{Case: c, Result: session.Play(ctx, c, play)}
 	if err := lab.pool.borrower.trouble(); err != nil {

@@ -18,7 +18,9 @@ const (
 
 // Minimize is the search of [Lab.Shrink], without the replays that confirm it.
 // It takes a smaller case only if keep approves of the play that showed the violation.
-func (lab *Lab) Minimize(ctx context.Context, first Outcome, v properties.Violation, keep func(Outcome) bool) cases.Case {
+func (lab *Lab) Minimize(
+	ctx context.Context, first Outcome, v properties.Violation, keep func(Outcome) bool,
+) cases.Case {
 	s := &search{Lab: lab, like: v, keep: keep, smallest: first, deadline: time.Now().Add(shrinkBudget)}
 	small := first.Case
 	s.giveUpLongAt = time.Now().Add(shrinkBudget / 3)
@@ -61,10 +63,12 @@ func (s *search) minimize(ctx context.Context, start cases.Case, plays int) (cas
 	if tries == 1 && s.Target.Info().Kind == "sim" && start.Cluster.Stepped() {
 		times = 1
 	}
-	return cases.Minimize(start, s.widthFor(start), func(c cases.Case) bool { return s.triesToShow(ctx, c, times) > 0 }), true
+	shows := func(c cases.Case) bool { return s.triesToShow(ctx, c, times) > 0 }
+	return cases.Minimize(start, s.widthFor(start), shows), true
 }
 
-// triesToShow is how many plays it took to show the violation, or 0. No play is cut short by a deadline, which would cost its cluster.
+// triesToShow is how many plays it took to show the violation, or 0.
+// No play is cut short by a deadline, which would cost its cluster.
 func (s *search) triesToShow(ctx context.Context, c cases.Case, most int) int {
 	for tries := 1; tries <= most && ctx.Err() == nil && s.hasTime(); tries++ {
 		o, _ := s.Play(ctx, c, hurry)
@@ -103,12 +107,14 @@ func (lab *Lab) widthFor(c cases.Case) int {
 	return min(max(lab.Parallel/2, 1), slowLanes)
 }
 
-// withSubjects returns a case whose ACCEPTs and DECLINEs name the framework, and perhaps the agent, that they picked in a play.
+// withSubjects returns a case whose ACCEPTs and DECLINEs name the framework, and perhaps the agent,
+// that they picked in a play.
 func withSubjects(o Outcome, agents bool) cases.Case {
 	c := o.Case
 	c.Steps = slices.Clone(c.Steps)
 	for _, x := range o.Model.Exchanges {
-		ids, played := slices.Concat(x.Call.GetAccept().GetOfferIDs(), x.Call.GetDecline().GetOfferIDs()), o.Model.StepAt(x.At)
+		ids := slices.Concat(x.Call.GetAccept().GetOfferIDs(), x.Call.GetDecline().GetOfferIDs())
+		played := o.Model.StepAt(x.At)
 		if len(ids) == 0 || played.Number == 0 || played.Race {
 			continue
 		}

@@ -11,7 +11,8 @@ import (
 const (
 	// mostSorted bounds the cases that are drawn ahead of their turn.
 	mostSorted = 1000
-	// timedBatch is how many cases of a timed run are grouped at once. More would leave whole shapes unplayed at its end.
+	// timedBatch is how many cases of a timed run are grouped at once.
+	// More would leave whole shapes unplayed at its end.
 	timedBatch = 40
 )
 

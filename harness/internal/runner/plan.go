@@ -21,7 +21,8 @@ type Plan struct {
 	// Pinned cases are played first, each Repeat times (once if zero).
 	Pinned []cases.Case
 	Repeat int
-	// Then Cases generated ones are played, or as many as fit in Duration, whichever ends first. Zero is no limit; if both are zero, none are.
+	// Then Cases generated ones are played, or as many as fit in Duration, whichever ends first.
+	// Zero is no limit; if both are zero, none are.
 	Seed     uint64
 	Cases    int
 	Duration time.Duration
@@ -108,7 +109,8 @@ func (c Choice) Check(catalogue []properties.Property) error {
 	return nil
 }
 
-// Generated yields the plan's generated cases. Each depends only on the seed, its number, the choice and what the target lacks.
+// Generated yields the plan's generated cases.
+// Each depends only on the seed, its number, the choice and what the target lacks.
 // They also do without the features in alsoLacks.
 func (plan Plan) Generated(lab *Lab, alsoLacks ...string) iter.Seq[cases.Case] {
 	return plan.GeneratedFor(lab.Properties, append(lab.Lacks(), alsoLacks...))
@@ -161,7 +163,8 @@ func AsReplay(plan Plan) Plan {
 	return plan
 }
 
-// LoadCases reads files, folders of files, and pinned cases by name. Their checks may name the catalogue's properties, or extra ones.
+// LoadCases reads files, folders of files, and pinned cases by name.
+// Their checks may name the catalogue's properties, or extra ones.
 func LoadCases(names []string, extra []properties.Property) ([]cases.Case, error) {
 	catalogue := slices.Concat(properties.Catalogue(), extra)
 	var all []cases.Case

@@ -50,7 +50,10 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 	if surveyErr != nil && ctx.Err() == nil {
 		r.giveUp(surveyErr.Error())
 	}
-	r.report.Target, r.report.Seed, r.report.Shard, r.report.Strict = lab.Target.Info(), plan.Seed, plan.Shard.String(), plan.Strict
+	r.report.Target = lab.Target.Info()
+	r.report.Seed = plan.Seed
+	r.report.Shard = plan.Shard.String()
+	r.report.Strict = plan.Strict
 	r.report.Scope = plan.scope()
 	if b := lab.pool.borrower; b != nil {
 		b.avoidCrashes(plan.Known)
@@ -75,7 +78,9 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 		r.giveUp("the run was cut short: " + context.Cause(ctx).Error())
 	}
 	r.collectFindings()
-	slices.SortStableFunc(r.report.Departures, func(a, b report.Departure) int { return strings.Compare(a.Case, b.Case) })
+	slices.SortStableFunc(r.report.Departures, func(a, b report.Departure) int {
+		return strings.Compare(a.Case, b.Case)
+	})
 	for _, n := range slices.Sorted(maps.Keys(r.plays)) {
 		r.report.Plays = append(r.report.Plays, r.plays[n])
 	}
@@ -87,10 +92,13 @@ func Run(ctx context.Context, lab *Lab, plan Plan) *report.Report {
 // NewReport returns an empty report on the chosen properties.
 func NewReport(catalogue []properties.Property, choice Choice, lacks []string) *report.Report {
 	r := &report.Report{
-		Format: report.Format, Suite: report.SuiteVersion(), Failures: []report.Failure{}, Coverage: report.Coverage{}, Retried: map[string]int{},
+		Format: report.Format, Suite: report.SuiteVersion(), Failures: []report.Failure{},
+		Coverage: report.Coverage{}, Retried: map[string]int{},
 	}
 	for _, p := range catalogue {
-		verdict := report.Property{ID: p.ID, Advisory: !p.Required(), Guarantee: p.Guarantee, Demanded: matches(choice.Require, p.ID)}
+		verdict := report.Property{
+			ID: p.ID, Advisory: !p.Required(), Guarantee: p.Guarantee, Demanded: matches(choice.Require, p.ID),
+		}
 		for _, need := range p.Needs {
 			if slices.Contains(lacks, string(need)) {
 				verdict.Lacks = string(need)
@@ -193,7 +201,9 @@ func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects know
 	for o, try := first, 1; ok; try++ {
 		whole := !o.Derailed && !slices.ContainsFunc(r.departures(o), report.Departure.Counts)
 		defects = slices.DeleteFunc(defects, func(d known.Defect) bool {
-			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil })
+			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool {
+				return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil
+			})
 			if !shown && try >= d.Tries && whole {
 				r.markFixed(d)
 			}
@@ -207,7 +217,8 @@ func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects know
 	return first, true
 }
 
-// playAsWritten gives a case a few plays to go as it is written, since which agent is offered to whom is left to chance.
+// playAsWritten gives a case a few plays to go as it is written,
+// since which agent is offered to whom is left to chance.
 func (r *run) playAsWritten(ctx, search context.Context, c cases.Case, options PlayOptions) (Outcome, bool) {
 	for plays := 1; ; plays++ {
 		o, ok := r.play(ctx, search, c, options)
@@ -264,14 +275,15 @@ func (r *run) play(ctx, search context.Context, c cases.Case, options PlayOption
 			r.giveUp(err.Error(), earlier)
 		case o.Hurried && (o.Inconclusive != "" || r.hasNews(o.Judgement)):
 			options.Enough = nil // what is new needs the full deadline
-		case o.Inconclusive == "" && o.Model.Hangup != nil && o.Model.Hangup.Unprovoked && r.firstHangup(): // once could be chance
-			r.retried(o.Model.Problem)
+		case o.Inconclusive == "" && o.Model.Hangup != nil && o.Model.Hangup.Unprovoked && r.firstHangup():
+			r.retried(o.Model.Problem) // once could be chance
 		case o.Inconclusive == "":
 			r.count(o)
 			r.followUp(ctx, o)
 			return o, true
 		case plays >= maxPlays:
-			r.giveUp(fmt.Sprintf("%s could not be played in %d tries: %s", c.Name, plays, o.Inconclusive), saveInconclusive(r.Out, o))
+			r.giveUp(fmt.Sprintf("%s could not be played in %d tries: %s", c.Name, plays, o.Inconclusive),
+				saveInconclusive(r.Out, o))
 		default:
 			r.retried(o.Inconclusive)
 			earlier = errors.New("before that: " + o.Inconclusive)
@@ -330,7 +342,8 @@ func (r *run) count(o Outcome) {
 	r.tell("")
 }
 
-// countJudged adds the steps of a play, given by their records, to those that were judged and those that a violation hid.
+// countJudged adds the steps of a play, given by their records,
+// to those that were judged and those that a violation hid.
 func countJudged(r *report.Report, j properties.Judgement, steps []int, unreached int, violation string) {
 	judged := len(slices.DeleteFunc(slices.Clone(steps), func(at int) bool { return !j.Judged(at) }))
 	r.Judged += judged

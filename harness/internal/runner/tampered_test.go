@@ -94,7 +94,8 @@ func (m tampered) relayed(ctx context.Context, framework string, stream *wire.St
 		defer writer.Close()
 		for {
 			var event scheduler.Event
-			if record, err := stream.Next(); err != nil || event.Unmarshal(record) != nil || m.relay(writer, framework, &event) != nil {
+			record, err := stream.Next()
+			if err != nil || event.Unmarshal(record) != nil || m.relay(writer, framework, &event) != nil {
 				return
 			}
 		}

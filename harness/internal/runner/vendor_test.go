@@ -55,7 +55,8 @@ type vendor struct {
 func startVendor(t *testing.T, masterFlags ...string) *vendor {
 	v := &vendor{T: t, options: cluster.Options{Remote: cluster.Remote{Disposable: true}}}
 	credentials := filepath.Join(t.TempDir(), "credentials")
-	v.must(os.WriteFile(credentials, fmt.Appendf(nil, `{"credentials":[{"principal":"vendor","secret":%q}]}`, vendorSecret), 0o600))
+	v.must(os.WriteFile(credentials,
+		fmt.Appendf(nil, `{"credentials":[{"principal":"vendor","secret":%q}]}`, vendorSecret), 0o600))
 	v.address = v.daemon("mesos-master", append(masterFlags, "--credentials="+credentials,
 		"--authenticate_http_readwrite", "--authenticate_http_frameworks", "--http_framework_authenticators=basic"))
 	for i, flags := range vendorAgents {
@@ -135,7 +136,8 @@ func (v *vendor) run(ctx context.Context, plan Plan) (*report.Report, error) {
 
 // send posts JSON straight to the master, as someone else. A stream stays open until the test ends.
 func (v *vendor) send(path, call string) io.Reader {
-	request, err := http.NewRequestWithContext(v.Context(), http.MethodPost, "http://"+v.address+path, strings.NewReader(call))
+	request, err := http.NewRequestWithContext(v.Context(),
+		http.MethodPost, "http://"+v.address+path, strings.NewReader(call))
 	v.must(err)
 	request.Header = http.Header{"Content-Type": {string(wire.JSON)}, "Authorization": {"Basic " + vendorToken}}
 	response, err := wire.NewTransport().RoundTrip(request)
@@ -156,7 +158,8 @@ func (v *vendor) read(call master.Call_Type) *master.Response {
 
 // agents are in the order of [vendorAgents].
 func (v *vendor) agents() []master.Response_GetAgents_Agent {
-	return slices.SortedFunc(slices.Values(v.read(master.Call_GET_AGENTS).GetGetAgents().GetAgents()), func(a, b master.Response_GetAgents_Agent) int {
+	agents := v.read(master.Call_GET_AGENTS).GetGetAgents().GetAgents()
+	return slices.SortedFunc(slices.Values(agents), func(a, b master.Response_GetAgents_Agent) int {
 		return strings.Compare(a.AgentInfo.ID.Value, b.AgentInfo.ID.Value)
 	})
 }
@@ -172,7 +175,10 @@ func (v *vendor) state() string {
 		total, _ := resources.FromProto(a.TotalResources)
 		text += fmt.Sprintln("agent", a.Active, a.GetDeactivated(), total)
 	}
-	for _, call := range []master.Call_Type{master.Call_GET_QUOTA, master.Call_GET_WEIGHTS, master.Call_GET_MAINTENANCE_SCHEDULE, master.Call_GET_OPERATIONS} {
+	for _, call := range []master.Call_Type{
+		master.Call_GET_QUOTA, master.Call_GET_WEIGHTS,
+		master.Call_GET_MAINTENANCE_SCHEDULE, master.Call_GET_OPERATIONS,
+	} {
 		answer, err := v.read(call).MarshalJSON()
 		v.must(err)
 		text += string(answer) + "\n"
@@ -190,25 +196,34 @@ func (v *vendor) requireState(want string) {
 // uses are the ways in which someone else may use a cluster, by the words that must name them.
 var uses = map[string]func(*vendor){
 	`framework "theirs"`: func(v *vendor) {
-		v.send(wire.SchedulerPath, `{"type":"SUBSCRIBE","subscribe":{"framework_info":{"user":"u","name":"theirs","principal":"vendor"}}}`)
+		v.send(wire.SchedulerPath,
+			`{"type":"SUBSCRIBE","subscribe":{"framework_info":{"user":"u","name":"theirs","principal":"vendor"}}}`)
 	},
 	"dynamic reservations": func(v *vendor) {
-		v.send(wire.OperatorPath, `{"type":"RESERVE_RESOURCES","reserve_resources":{"agent_id":{"value":"`+v.agents()[0].AgentInfo.ID.Value+`"},"resources":[
-			{"name":"mem","type":"SCALAR","scalar":{"value":7},"reservations":[{"type":"DYNAMIC","role":"web","principal":"vendor"}]}]}}`)
-		for deadline := time.Now().Add(time.Minute); strings.Contains(v.state(), "OPERATION_PENDING"); time.Sleep(time.Millisecond) {
+		v.send(wire.OperatorPath, `{"type":"RESERVE_RESOURCES","reserve_resources":{"agent_id":{"value":"`+
+			v.agents()[0].AgentInfo.ID.Value+`"},"resources":[
+			{"name":"mem","type":"SCALAR","scalar":{"value":7},
+				"reservations":[{"type":"DYNAMIC","role":"web","principal":"vendor"}]}]}}`)
+		deadline := time.Now().Add(time.Minute)
+		for ; strings.Contains(v.state(), "OPERATION_PENDING"); time.Sleep(time.Millisecond) {
 			if time.Now().After(deadline) {
 				v.Fatal("the agent did not confirm the reservation")
 			}
 		}
 	},
 	`quota for the role "theirs"`: func(v *vendor) {
-		v.send(wire.OperatorPath, `{"type":"UPDATE_QUOTA","update_quota":{"quota_configs":[{"role":"theirs","limits":{"cpus":{"value":1}}}]}}`)
+		v.send(wire.OperatorPath,
+			`{"type":"UPDATE_QUOTA","update_quota":{"quota_configs":[
+				{"role":"theirs","limits":{"cpus":{"value":1}}}]}}`)
 	},
 	"maintenance schedule": func(v *vendor) {
-		v.send(wire.OperatorPath, `{"type":"UPDATE_MAINTENANCE_SCHEDULE","update_maintenance_schedule":{"schedule":{"windows":[
+		v.send(wire.OperatorPath, `{"type":"UPDATE_MAINTENANCE_SCHEDULE","update_maintenance_schedule":{"schedule":{
+			"windows":[
 			{"machine_ids":[{"hostname":"theirs"}],"unavailability":{"start":{"nanoseconds":1}}}]}}}`)
 	},
 	"deactivated agent": func(v *vendor) {
-		v.send(wire.OperatorPath, `{"type":"DEACTIVATE_AGENT","deactivate_agent":{"agent_id":{"value":"`+v.agents()[1].AgentInfo.ID.Value+`"}}}`)
+		v.send(wire.OperatorPath,
+			`{"type":"DEACTIVATE_AGENT","deactivate_agent":{"agent_id":{"value":"`+v.agents()[1].AgentInfo.ID.Value+
+				`"}}}`)
 	},
 }

@@ -23,7 +23,8 @@ func lacking(c cases.Case, lacks []string) []string {
 // Playable reports whether a case needs none of the features that a target lacks.
 func Playable(c cases.Case, lacks []string) bool { return len(lacking(c, lacks)) == 0 }
 
-// pinnedCases lists this shard's pinned cases that concern a chosen property and that the target can play. It notes the others of those.
+// pinnedCases lists this shard's pinned cases that concern a chosen property and that the target can play.
+// It notes the others of those.
 func (r *run) pinnedCases() []cases.Case {
 	lacks := r.Lacks()
 	var chosen []cases.Case
@@ -53,11 +54,13 @@ func (r *run) departures(o Outcome) []report.Departure {
 	defer r.mutex.Unlock()
 	var list []report.Departure
 	if borrowed && !c.BuiltIn && (len(c.Cluster.Agents) > 0 || !c.Cluster.Stepped()) {
-		list = append(list, report.Departure{Text: "it was played on the running cluster, and not on the one that it describes"})
+		list = append(list,
+			report.Departure{Text: "it was played on the running cluster, and not on the one that it describes"})
 	}
 	for _, d := range o.Departures {
 		if !d.Cut || !c.BuiltIn {
-			list = append(list, report.Departure{Step: d.Step, Text: d.Text, Allowed: allowed || d.Cut || c.Steps[d.Step-1].Optional})
+			list = append(list,
+				report.Departure{Step: d.Step, Text: d.Text, Allowed: allowed || d.Cut || c.Steps[d.Step-1].Optional})
 		}
 	}
 	for _, id := range c.Checks {
@@ -69,7 +72,8 @@ func (r *run) departures(o Outcome) []report.Departure {
 		if p.Lacks != "" {
 			missed.Text, missed.Allowed = missed.Text+": the target lacks "+p.Missing(), c.BuiltIn
 		} else if o.Derailed {
-			missed.Text, missed.Allowed = missed.Text+": judging stopped at "+nameOf(o.Derailer, r.Choice, r.Known), c.BuiltIn
+			missed.Text += ": judging stopped at " + nameOf(o.Derailer, r.Choice, r.Known)
+			missed.Allowed = c.BuiltIn
 		}
 		list = append(list, missed)
 	}
@@ -94,7 +98,8 @@ func (r *run) keepPlay(n int, o Outcome) {
 		r.giveUp(fmt.Sprintf("saving the play of %s: %v", o.Case.Name, err))
 	}
 	play := report.Play{
-		Case: o.Case.Name, History: path.Join(folder, "history.jsonl"), Story: report.Story(o.Model, len(o.Model.History)-1),
+		Case: o.Case.Name, History: path.Join(folder, "history.jsonl"),
+		Story: report.Story(o.Model, len(o.Model.History)-1),
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

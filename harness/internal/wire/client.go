@@ -117,7 +117,9 @@ func (c *Client) send(ctx context.Context, r Request) (Reply, io.ReadCloser, err
 	if err != nil {
 		return Reply{}, nil, err
 	}
-	for name, value := range map[string]string{"Content-Type": r.ContentType, "Accept": r.Accept, StreamIDHeader: r.StreamID} {
+	for name, value := range map[string]string{
+		"Content-Type": r.ContentType, "Accept": r.Accept, StreamIDHeader: r.StreamID,
+	} {
 		if value != "" {
 			request.Header.Set(name, value)
 		}

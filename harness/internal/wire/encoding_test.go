@@ -10,9 +10,11 @@ import (
 func TestAForksEnumValuesLeaveTheRestOfAnEventReadable(t *testing.T) {
 	var subscribed, update scheduler.Event
 	for text, event := range map[string]*scheduler.Event{
-		`{"type":"SUBSCRIBED","subscribed":{"framework_id":{"value":"QUOTA_V2"},"master_info":{"id":"m","ip":4294967295,` +
+		`{"type":"SUBSCRIBED","subscribed":{"framework_id":{"value":"QUOTA_V2"},` +
+			`"master_info":{"id":"m","ip":4294967295,` +
 			`"capabilities":[{"type":"AGENT_UPDATE"},{"type":"QUOTA_V2"}]}}}`: &subscribed,
-		`{"type":"UPDATE","update":{"status":{"task_id":{"value":"t"},"state":"TASK_LOST","reason":"REASON_OF_A_FORK"}}}`: &update,
+		`{"type":"UPDATE","update":{"status":{"task_id":{"value":"t"},"state":"TASK_LOST",` +
+			`"reason":"REASON_OF_A_FORK"}}}`: &update,
 	} {
 		if err := JSON.Decode([]byte(text), event); err != nil {
 			t.Fatal(err)

@@ -25,7 +25,8 @@ func noteShortage(err error) {
 	}
 }
 
-// ShortSince returns an error if this process has met one of its own limits since a time. No cluster is to blame for what followed.
+// ShortSince returns an error if this process has met one of its own limits since a time.
+// No cluster is to blame for what followed.
 func ShortSince(since time.Time) error {
 	if last := lastShortage.Load(); last != nil && last.at.After(since) {
 		return fmt.Errorf("the harness could not open a connection: %w; raise ulimit -n, or lower --parallel", last.err)

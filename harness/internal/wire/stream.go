@@ -40,7 +40,8 @@ func (s *Stream) Next() ([]byte, error) {
 		return nil, fmt.Errorf("%w: %.40q is not a length", ErrFraming, header)
 	}
 	if length > MaxMessage {
-		return nil, fmt.Errorf("%w: a record of %d bytes is announced; the limit is %d MiB", ErrFraming, length, MaxMessage>>20)
+		return nil, fmt.Errorf("%w: a record of %d bytes is announced; the limit is %d MiB",
+			ErrFraming, length, MaxMessage>>20)
 	}
 	// The buffer grows with what arrives, not with what was announced.
 	record := bytes.NewBuffer(make([]byte, 0, min(length, 1<<16)+bytes.MinRead))

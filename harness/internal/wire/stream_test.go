@@ -50,7 +50,8 @@ func FuzzStream(f *testing.F) {
 			fmt.Fprintf(&framed, "%d\n%s", len(record), record)
 			_, _ = Protobuf.Decode([]byte(record), &scheduler.Event{}), JSON.Decode([]byte(record), &scheduler.Event{})
 		}
-		if again, err := readAll(strings.NewReader(framed.String())); !errors.Is(err, io.EOF) || fmt.Sprint(again) != fmt.Sprint(records) {
+		again, err := readAll(strings.NewReader(framed.String()))
+		if !errors.Is(err, io.EOF) || fmt.Sprint(again) != fmt.Sprint(records) {
 			t.Fatalf("%q was read back as %q: %v", records, again, err)
 		}
 	})

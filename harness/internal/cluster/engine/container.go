@@ -31,7 +31,8 @@ type Container struct {
 	id     string
 }
 
-// Start returns a running container. It shares the network, the processes and the scratch folder of the session's first.
+// Start returns a running container. It shares the network,
+// the processes and the scratch folder of the session's first.
 func (s *Session) Start(ctx context.Context, spec Spec) (*Container, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -73,7 +74,8 @@ func (s *Session) create(ctx context.Context, spec Spec) (string, error) {
 	return created.ID, nil
 }
 
-// scratch is a volume, since a plain tmpfs can be neither shared nor copied into. It has no name, so it goes with its containers.
+// scratch is a volume, since a plain tmpfs can be neither shared nor copied into.
+// It has no name, so it goes with its containers.
 var scratch = docker.HostMount{
 	Type: "volume", Target: ScratchDir,
 	VolumeOptions: &docker.VolumeOptions{NoCopy: true, DriverConfig: docker.VolumeDriverConfig{

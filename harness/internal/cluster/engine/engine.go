@@ -54,7 +54,8 @@ func Connect(ctx context.Context) (*Engine, error) {
 		if errors.Is(err, fs.ErrPermission) {
 			advice = "join the group that owns its socket"
 		}
-		return nil, fmt.Errorf("cannot reach Docker at %s: %w; %s (a local:PREFIX target needs no Docker)", at, err, advice)
+		return nil, fmt.Errorf("cannot reach Docker at %s: %w; %s (a local:PREFIX target needs no Docker)",
+			at, err, advice)
 	}
 	version, err := bounded(ctx, e.client.Version)
 	if err != nil {
@@ -64,7 +65,8 @@ func Connect(ctx context.Context) (*Engine, error) {
 	return e, nil
 }
 
-// Memory is how many bytes the engine's machine has, which under Docker Desktop is not this one. It is zero if the engine does not say.
+// Memory is how many bytes the engine's machine has, which under Docker Desktop is not this one.
+// It is zero if the engine does not say.
 func (e *Engine) Memory(ctx context.Context) uint64 {
 	info, err := bounded(ctx, e.client.Info)
 	if err != nil {
@@ -105,7 +107,8 @@ func findEndpoint() (at endpoint, err error) {
 		}
 	}
 	if at.url, err = url.Parse(address); err != nil || at.url.Host == "" && at.url.Scheme != "unix" {
-		return at, fmt.Errorf("DOCKER_HOST or the Docker context holds no address such as %s or tcp://127.0.0.1:2375", defaultEndpoint)
+		return at, fmt.Errorf("DOCKER_HOST or the Docker context holds no address such as %s or tcp://127.0.0.1:2375",
+			defaultEndpoint)
 	}
 	return at, nil
 }
@@ -156,7 +159,8 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 }
 
-// bounded gives up on one of dockertest's reads that take no context, once ctx has ended or the engine has long been silent.
+// bounded gives up on one of dockertest's reads that take no context,
+// once ctx has ended or the engine has long been silent.
 func bounded[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errors.New("the engine does not answer"))
 	defer cancel()

@@ -81,7 +81,8 @@ func TestOnlyDeadSessionsAreAbandoned(t *testing.T) {
 	now := time.Now()
 	container := func(session, name, state string, age time.Duration) docker.APIContainers {
 		return docker.APIContainers{
-			Names: []string{"/" + name}, State: state, Created: now.Add(-age).Unix(), Labels: map[string]string{sessionLabel: session},
+			Names: []string{"/" + name}, State: state, Created: now.Add(-age).Unix(),
+			Labels: map[string]string{sessionLabel: session},
 		}
 	}
 	containers := abandoned([]docker.APIContainers{

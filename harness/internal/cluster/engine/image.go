@@ -164,7 +164,8 @@ func followProgress(progress io.Writer, request func(messages io.Writer) error) 
 			fmt.Fprintf(progress, "  %s\n", plain(m.ID+" "+m.Status))
 		case time.Since(lastShown) > 2*time.Second:
 			lastShown = time.Now()
-			fmt.Fprintf(progress, "  %s %d of %d MB\n", plain(m.ID+" "+m.Status), m.ProgressDetail.Current/1e6, m.ProgressDetail.Total/1e6)
+			fmt.Fprintf(progress, "  %s %d of %d MB\n",
+				plain(m.ID+" "+m.Status), m.ProgressDetail.Current/1e6, m.ProgressDetail.Total/1e6)
 		}
 	}
 }

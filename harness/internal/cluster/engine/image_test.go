@@ -26,7 +26,8 @@ func TestImagesArePulledOnlyWhenMissing(t *testing.T) {
 		fake := &fakeEngine{api: 41, has: strings.Fields(test.has), messages: messages}
 		var progress strings.Builder
 		image, err := fake.connect(t).Image(t.Context(), test.name, test.platform, &progress)
-		if err != nil || CheckName(test.name) != nil || image.Platform() != "linux/amd64" || fake.pulled != test.pulled {
+		if err != nil || CheckName(test.name) != nil || image.Platform() != "linux/amd64" ||
+			fake.pulled != test.pulled {
 			t.Errorf("%+v: got %+v, %v, and pulled %q", test, image, err, fake.pulled)
 		}
 		if shown := strings.Contains(progress.String(), `f00 Pull \x1b complete`); shown != (test.pulled != "") {

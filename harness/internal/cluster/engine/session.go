@@ -98,7 +98,9 @@ func containerName(c docker.APIContainers) string {
 // removeContainer waits out a removal that the engine has begun by itself.
 func (e *Engine) removeContainer(ctx context.Context, id string) error {
 	err := backoff.Retry(func() error {
-		err := e.client.RemoveContainer(docker.RemoveContainerOptions{ID: id, Force: true, RemoveVolumes: true, Context: ctx})
+		err := e.client.RemoveContainer(docker.RemoveContainerOptions{
+			ID: id, Force: true, RemoveVolumes: true, Context: ctx,
+		})
 		if _, gone := errors.AsType[*docker.NoSuchContainer](err); gone {
 			return nil
 		}

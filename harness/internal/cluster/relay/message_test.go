@@ -41,7 +41,8 @@ func TestEveryByteIsInAMessageOrInTheRest(t *testing.T) {
 		for i, name := range names {
 			m, err := r.next()
 			if err != nil || m.name != name || m.sender != "127.0.0.1:1" || !bytes.Equal(m.bytes, []byte(sent[i])) {
-				t.Fatalf("got %s from %s in %d bytes, and %v; want %s in %d", m.name, m.sender, len(m.bytes), err, name, len(sent[i]))
+				t.Fatalf("got %s from %s in %d bytes, and %v; want %s in %d",
+					m.name, m.sender, len(m.bytes), err, name, len(sent[i]))
 			}
 		}
 		if m, err := r.next(); err == nil {

@@ -17,7 +17,8 @@ const marker = "--as-mesoscheck-relay"
 // A Start says what the relay's process finds when it starts.
 type Start string
 
-// The starts. The relay runs below a shell that reaps orphans, since a restarted agent takes a zombie for a live executor.
+// The starts. The relay runs below a shell that reaps orphans,
+// since a restarted agent takes a zombie for a live executor.
 const (
 	BelowShell    Start = "below-shell"     // That shell is its parent already.
 	InNamespaces  Start = "in-namespaces"   // It was started with one of the [Seals].

@@ -57,7 +57,9 @@ func TestAStalledConnectionHoldsUpNoOther(t *testing.T) {
 func TestAllOutputComesBeforeTheStatus(t *testing.T) {
 	client := connected(t, new(Private))
 	script := `i=0; while [ $((i += 1)) -le 5000 ]; do echo "$WORD"; done; echo fatal >&2; kill -ABRT $$`
-	p, err := client.Launch(Command{Argv: []string{"/bin/sh", "-c", script}, Env: []string{"WORD=it's"}, Home: t.TempDir()})
+	p, err := client.Launch(Command{
+		Argv: []string{"/bin/sh", "-c", script}, Env: []string{"WORD=it's"}, Home: t.TempDir(),
+	})
 	must(t, err)
 	var output strings.Builder
 	status, err := p.Wait(&output)

@@ -84,7 +84,9 @@ func (t *Tree) addLibrary(name, source string) {
 
 // Architecture names the programs' processor as Docker does.
 func (t *Tree) Architecture() string {
-	names := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64", elf.EM_PPC64: "ppc64le", elf.EM_S390: "s390x"}
+	names := map[elf.Machine]string{
+		elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64", elf.EM_PPC64: "ppc64le", elf.EM_S390: "s390x",
+	}
 	if name, ok := names[t.machine]; ok {
 		return name
 	}

@@ -37,7 +37,8 @@ func compile(t *testing.T) (program, libraryDir string) {
 func TestAProgramComesWithItsLibraries(t *testing.T) {
 	program, libraryDir := compile(t)
 	tree := New()
-	if err := tree.AddProgram(t.Context(), "/bin/program", program, ""); err == nil || !strings.Contains(err.Error(), "libown.so") {
+	err := tree.AddProgram(t.Context(), "/bin/program", program, "")
+	if err == nil || !strings.Contains(err.Error(), "libown.so") {
 		t.Fatalf("got %v, want the missing library named", err)
 	}
 	if err := tree.AddProgram(t.Context(), "/bin/program", program, libraryDir); err != nil {
@@ -54,7 +55,8 @@ func TestAProgramComesWithItsLibraries(t *testing.T) {
 	}
 	libc := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(path.Base(name), "libc.") })
 	loader := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(path.Base(name), "ld-") })
-	if libc < 0 || loader < 0 || !slices.Contains(names, "bin/program") || !slices.Contains(names, path.Dir(names[libc])+"/libown.so") {
+	if libc < 0 || loader < 0 || !slices.Contains(names, "bin/program") ||
+		!slices.Contains(names, path.Dir(names[libc])+"/libown.so") {
 		t.Errorf("the archive holds %q", names)
 	}
 }
