@@ -53,6 +53,9 @@ type comparer struct {
 // it is not yet saved.
 func Compare(ctx context.Context, old, current Side, plan runner.Plan) *Comparison {
 	began := time.Now()
+	// What a side lacks is known only once its lab is prepared. Its run reports any failure to prepare.
+	_ = old.Lab.Prepare(ctx)
+	_ = current.Lab.Prepare(ctx)
 	c := &comparer{
 		sides: map[role]Side{before: old, after: current}, plan: plan,
 		lacks: slices.Concat(old.Lab.Lacks(), current.Lab.Lacks()),
