@@ -24,7 +24,7 @@ const (
 	// neutral flags change nothing that a property checks.
 	// What a module or an isolator does is judged as the build's own.
 	neutral ruleKind = iota
-	// modelled flags are read into the [Configuration], and the driver and the ledger follow them.
+	// modelled flags are read into the [Configuration], and the driver and the model follow them.
 	modelled
 	// disabling flags take features away, so that the properties that need these are unsupported.
 	disabling

@@ -29,21 +29,21 @@ const (
 	trialsAtOnce      = 4
 )
 
-// A ruling is what came of replaying an example on both sides.
-type ruling int
+// A trialResult is what came of replaying an example on both sides.
+type trialResult int
 
-// The rulings, from the least telling to the most.
+// The results, from the least telling to the most.
 const (
-	shared    ruling = iota // the other side shows it too
-	elusive                 // it came back too seldom to tell the sides apart
-	hidden                  // the other side always fails before it gets that far
-	confirmed               // one side shows it, and the other does not
+	shared    trialResult = iota // the other side shows it too
+	elusive                      // it came back too seldom to tell the sides apart
+	hidden                       // the other side always fails before it gets that far
+	confirmed                    // one side shows it, and the other does not
 )
 
 // A trial is the replays of one case on both sides.
 type trial struct {
 	example
-	ruling ruling
+	result trialResult
 	shrunk runner.Shrunk    // its replays are those of the failing side
 	others []runner.Outcome // the replays of the other side
 }
@@ -62,7 +62,7 @@ func (c *comparer) settleSuspects(ctx context.Context, result *Comparison) error
 	}
 	problems = append(problems, group.Wait())
 	for _, t := range trials {
-		if t.ruling == confirmed || t.ruling > shared && !c.seenOnBoth(t.signature) {
+		if t.result == confirmed || t.result > shared && !c.seenOnBoth(t.signature) {
 			problems = append(problems, c.file(result, t))
 		}
 	}
@@ -102,10 +102,10 @@ func (c *comparer) tryCause(ctx context.Context, examples []example) (best trial
 		if err != nil {
 			return best, fmt.Errorf("replaying %v: %w", e.signature, err)
 		}
-		if t.ruling > best.ruling {
+		if t.result > best.result {
 			best = t
 		}
-		if best.ruling == confirmed || t.ruling == elusive && e.Case.Slow() {
+		if best.result == confirmed || t.result == elusive && e.Case.Slow() {
 			break
 		}
 	}
@@ -113,7 +113,7 @@ func (c *comparer) tryCause(ctx context.Context, examples []example) (best trial
 }
 
 func (c *comparer) try(ctx context.Context, e example) (trial, error) {
-	t := trial{example: e, ruling: shared}
+	t := trial{example: e, result: shared}
 	if c.seenOnBoth(e.signature) { // most likely it is chance, and not worth shrinking
 		if e.hidden {
 			return t, nil
@@ -130,7 +130,7 @@ func (c *comparer) try(ctx context.Context, e example) (trial, error) {
 	})
 	t.shrunk = runner.Shrunk{Outcome: e.Outcome, Violation: e.violation, Took: time.Since(began)}
 	err := c.replayOnBoth(ctx, &t, small)
-	if err == nil && t.ruling == elusive && t.shrunk.Reproduced == 0 && len(small.Steps) < len(e.Case.Steps) {
+	if err == nil && t.result == elusive && t.shrunk.Reproduced == 0 && len(small.Steps) < len(e.Case.Steps) {
 		err = c.replayOnBoth(ctx, &t, e.Case) // shrinking does not wait out deadlines, and can be misled
 	}
 	return t, err
@@ -165,14 +165,14 @@ func (c *comparer) stillDiffers(ctx context.Context, e example, smaller runner.O
 // replayOnBoth replays a case until the other side shows the violation, or chance is ruled out, or there is little hope
 // of either. Both sides get the same deadlines, so that a busy machine favours neither.
 func (c *comparer) replayOnBoth(ctx context.Context, t *trial, played cases.Case) error {
-	t.ruling, t.others, t.shrunk.Replays, t.shrunk.Reproduced = elusive, nil, 0, 0
+	t.result, t.others, t.shrunk.Replays, t.shrunk.Reproduced = elusive, nil, 0, 0
 	for t.shrunk.Replays < min(mostReplays, (t.shrunk.Reproduced+1)*replaysPerFailure) {
 		own, others, err := c.replayPair(ctx, t.example, played)
 		if err != nil {
 			return err
 		}
 		if t.others = append(t.others, others...); c.anyShows(others, t.signature) {
-			t.ruling = shared
+			t.result = shared
 			return nil
 		}
 		for _, o := range own {
@@ -183,10 +183,10 @@ func (c *comparer) replayOnBoth(ctx context.Context, t *trial, played cases.Case
 		}
 		switch passes := t.passes(); {
 		case chanceOfSplit(t.shrunk.Reproduced, t.shrunk.Replays, len(passes)) <= significance:
-			t.ruling, t.others = confirmed, passes
+			t.result, t.others = confirmed, passes
 			return nil
 		case len(passes) == 0 && chanceOfSplit(t.shrunk.Reproduced, t.shrunk.Replays, len(t.others)) <= significance:
-			t.ruling = hidden
+			t.result = hidden
 			return nil
 		}
 	}
@@ -236,7 +236,7 @@ func (c *comparer) file(result *Comparison, t trial) error {
 			d.Instead = append(d.Instead, signatureOf(v, nil).String())
 		}
 	}
-	if t.ruling == elusive {
+	if t.result == elusive {
 		result.Elusive = append(result.Elusive, d)
 	} else {
 		result.Differences = append(result.Differences, d)
@@ -246,7 +246,7 @@ func (c *comparer) file(result *Comparison, t trial) error {
 
 func changeOf(t trial, p properties.Property) Change {
 	switch {
-	case t.ruling != confirmed:
+	case t.result != confirmed:
 		return Undecided
 	case !p.Required():
 		return Advisory

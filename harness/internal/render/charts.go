@@ -30,7 +30,7 @@ type chart struct {
 // A sample is in thousandths.
 type sample struct{ total, used, offered, missing int64 }
 
-// follow runs a ledger over a history, and charts the agents after each record that is shown.
+// follow runs a model over a history, and charts the agents after each record that is shown.
 func (t *timeline) follow(h history.History) {
 	t.Model = model.New()
 	t.Apply(h[0])

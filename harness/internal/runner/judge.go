@@ -32,7 +32,7 @@ func JudgeFiles(paths []string, choice Choice, defects known.List, strict bool, 
 		if file.err != nil {
 			return nil, file.err
 		}
-		name, l, j := file.name, file.ledger, file.Judgement
+		name, l, j := file.name, file.model, file.Judgement
 		r.Target = cluster.Info{
 			Kind: "history", Name: "saved histories", Version: l.Start.Version,
 			Simulator: r.Target.Simulator || l.Start.Simulator,
@@ -80,9 +80,9 @@ func defectsOf(l *model.Model, defects known.List) known.List {
 
 type judgedFile struct {
 	properties.Judgement
-	name   string
-	ledger *model.Model
-	err    error
+	name  string
+	model *model.Model
+	err   error
 }
 
 // judged yields files in order. It works on one for each core, so that memory does not grow with their number.
@@ -110,7 +110,7 @@ func judgeFile(name string, catalogue []properties.Property) judgedFile {
 		return judgedFile{err: err}
 	}
 	j := properties.Replay(h, catalogue)
-	return judgedFile{Judgement: j.Judgement(), name: name, ledger: j.Model}
+	return judgedFile{Judgement: j.Judgement(), name: name, model: j.Model}
 }
 
 func addJudged(r *report.Report, out, name string, l *model.Model, v properties.Violation, defects known.List) error {
