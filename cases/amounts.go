@@ -46,11 +46,13 @@ func parseAmount(text string) (Amount, error) {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', 3, 64), 64)
 	switch {
 	case role != "":
-		return Amount{}, fmt.Errorf("%.60q names a role, and only an agent's resources can; see role and reserved", text)
+		return Amount{}, fmt.Errorf("%.60q names a role, and only an agent's resources can; "+
+			"see role and reserved", text)
 	case strings.HasPrefix(number, "["):
 		return Amount{}, fmt.Errorf("%.60q is a range; give a count, such as ports:2", text)
 	case err != nil || value < 0 || math.IsNaN(value) || math.IsInf(value, 0):
-		return Amount{}, fmt.Errorf("%.60q is not an amount: a number of 0 or more, with no unit, and ; before the next", number)
+		return Amount{}, fmt.Errorf("%.60q is not an amount: "+
+			"a number of 0 or more, with no unit, and ; before the next", number)
 	case rounded != value:
 		return Amount{}, fmt.Errorf("%.60q has more than the three decimals that Mesos keeps", text)
 	case name == "ports" && value != math.Trunc(value):

@@ -88,7 +88,8 @@ func loadFile(folder fs.FS, name, shown string) (Case, error) {
 // YAML writes the case with one step to a line.
 func (c Case) YAML() ([]byte, error) {
 	head := file{Format, c}
-	if head.Steps = nil; slices.Equal(c.Cluster.Agents, standard.Agents) {
+	head.Steps = nil
+	if slices.Equal(c.Cluster.Agents, standard.Agents) {
 		head.Cluster.Agents = nil
 	}
 	text, err := yamlfile.Encode(head)

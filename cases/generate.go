@@ -3,8 +3,11 @@ package cases
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 // Options steer generation.
@@ -17,88 +20,125 @@ type Options struct {
 
 // Generator returns a generator of whole cases. Each case has one main theme and up to two
 // others, and leaves out some of their moves: a bug that one kind of step hides is then still found.
+//
+// Inside rapid.Check, a failing case shrinks to the moves that it needs. That takes thousands of tries, each of
+// which must fail as surely as the first, so a failure on a cluster is better given to [Minimize].
 func Generator(options Options) *rapid.Generator[Case] {
-	usable := slices.DeleteFunc(slices.Clone(themes), func(t theme) bool { return slices.Contains(options.Lacks, t.needs) })
-	aimed := slices.DeleteFunc(slices.Clone(usable), func(t theme) bool {
-		return !slices.ContainsFunc(t.topics, func(topic string) bool { return slices.Contains(options.Topics, topic) })
+	usable := Those(themes, func(t theme) bool { return !options.lacks(t.needs) })
+	aimed := preferably(usable, func(t theme) bool {
+		return slices.ContainsFunc(options.Topics, func(topic string) bool {
+			return slices.Contains(strings.Fields(t.topics), topic)
+		})
 	})
-	if len(aimed) == 0 {
-		aimed = usable
-	}
-	sides := slices.DeleteFunc(slices.Clone(usable), func(t theme) bool { return t.alone })
+	sides := Those(usable, func(t theme) bool { return !t.alone })
+	moves := movesByTheme()
 	return rapid.Custom(func(t *rapid.T) Case {
-		g := &generator{t: t, lacks: options.Lacks}
-		return g.generate(weighted(g, aimed, func(t theme) int { return t.weight }), sides)
+		g := &generator{t: t, Options: options}
+		main := weighted(g, aimed, func(t theme) int { return t.weight })
+		mix := g.swarm(slices.Concat(moves[main.name], moves[everyTheme]))
+		for range g.below(3) {
+			for _, m := range g.swarm(moves[oneOf(g, sides...).name]) {
+				mix = append(mix, weightedMove{(m.weight + 1) / 2, m.draw})
+			}
+		}
+		return g.generate(main, mix)
 	})
+}
+
+func (o Options) lacks(feature history.Feature) bool {
+	return slices.Contains(o.Lacks, string(feature))
 }
 
 // A generator draws one case. It guesses at the state of the cluster, well enough that few steps lack their subject.
 type generator struct {
-	t     *rapid.T
-	lacks []string
+	t *rapid.T
+	Options
 	shape Shape
 	steps []Step
 	guess
 }
 
-func (g *generator) generate(main theme, sides []theme) Case {
+// A guess is what the generator believes of the cluster.
+type guess struct {
+	frameworks    []*guessedFramework
+	subscribed    int
+	checkpointing bool
+
+	tasks, executors, reservations, volumes int
+	starving                                int // steps since the last REVIVE that keep offers away
+	used, stale, rescinded, removed         bool
+	deactivated, out                        int
+	scheduled                               []string
+}
+
+type guessedFramework struct {
+	name      string
+	roles     []string
+	multiRole bool
+	connected bool
+}
+
+func (g *generator) generate(main theme, mix []weightedMove) Case {
 	g.shape = standard
 	if len(main.shapes) > 0 {
 		g.shape = oneOf(g, main.shapes...)
 	}
-	moves := g.swarm(slices.Concat(main.moves, basics))
-	for range g.below(3) {
-		for _, m := range g.swarm(oneOf(g, sides...).moves) {
-			moves = append(moves, move{(m.weight + 1) / 2, m.make})
-		}
-	}
-	g.checkpointing = main.needs == "faults" || main.needs == "upgrades"
+	g.checkpointing = main.needs == history.Faults || main.needs == history.Upgrades
 	if main.opening != nil {
 		main.opening(g)
 	}
 	for range 1 + g.below(3) - min(len(g.frameworks), 1) {
-		g.subscribe()
+		g.group(func() bool { drawSubscribe(g); return true })
 	}
-	for length := len(g.steps) + main.length/3 + g.below(main.length); len(g.steps) < length; {
-		before := len(g.steps)
-		g.prepare()
-		weighted(g, moves, func(m move) int { return m.weight }).make(g)
-		if len(g.steps) == before {
-			length-- // the move did not apply; this keeps the loop finite
-		}
+	length := len(g.steps) + main.length/3 + g.below(main.length)
+	for more := true; more; {
+		more = g.group(func() bool {
+			before := len(g.steps)
+			if !g.goesOn() || before >= length {
+				return false
+			}
+			g.prepare()
+			weighted(g, mix, func(m weightedMove) int { return m.weight }).draw(g)
+			if len(g.steps) == before {
+				length-- // the move did not apply; this keeps the loop finite
+			}
+			return true
+		})
 	}
-	if main.closing != nil {
+	if main.closing != nil && g.goesOn() {
 		g.prepare()
 		main.closing(g)
 	}
 	return Case{Name: main.name, Cluster: g.shape, Steps: g.steps}
 }
 
+// group makes some draws those of a generator of their own, which rapid can then remove as a whole.
+func (g *generator) group(draw func() bool) bool {
+	return rapid.Custom(func(*rapid.T) bool { return draw() }).Draw(g.t, "move")
+}
+
+// goesOn is nearly always true, and shrinks to false. That lets a case end where rapid has cut it short.
+func (g *generator) goesOn() bool { return g.below(1000) > 0 }
+
 // swarm leaves out about one move in five, but never the first.
-func (g *generator) swarm(moves []move) []move {
-	return append(moves[:1:1], slices.DeleteFunc(slices.Clone(moves[1:]), func(move) bool { return g.chance(20) })...)
+func (g *generator) swarm(moves []weightedMove) []weightedMove {
+	return append(moves[:1:1], someOf(g, 80, moves[1:]...)...)
 }
 
 // add appends a step, unless the target lacks what it needs. It reports whether it did.
 func (g *generator) add(s Step) bool {
-	for i, op := range s.Ops {
-		if op.Do == Launch && op.Command == "" && g.lacking("played-executor") {
-			s.Ops[i].Command, s.Ops[i].Executor = "sleep", ""
-		}
-	}
-	if slices.ContainsFunc(s.Needs(), g.lacking) {
+	if slices.ContainsFunc(s.needs(), g.lacks) {
 		return false
 	}
-	if s.Framework == "" && s.Agent == "" && slices.Contains(Actions[s.Do].Fields, "pick") {
+	if s.Framework == "" && s.Agent == "" && s.takes("pick") {
 		s.Pick = g.below(6)
 	}
 	g.steps = append(g.steps, s)
 	return true
 }
 
-func (g *generator) lacking(feature string) bool { return slices.Contains(g.lacks, feature) }
-
-// below draws evenly from 0 to n-1. It is built from single bits, because rapid's integers favour small values.
+// below draws evenly from 0 to n-1, and shrinks to 0. It is built from bits, since all of rapid's other
+// generators favour small values: half of the cases would have one of a few themes.
 func (g *generator) below(n int) int {
 	width := bits.Len(uint(n)) + 3
 	value := 0
@@ -151,6 +191,14 @@ func weighted[T any](g *generator, items []T, weight func(T) int) T {
 }
 
 // flaw draws one of an action's flaws so many times in a hundred.
-func (g *generator) flaw(percent int, action Action) string {
-	return maybe(g, percent, slices.Concat(Actions[action].Flaws, Operations[action].Flaws)...)
+func (g *generator) flaw(percent int, action Action) Flaw {
+	return maybe(g, percent, action.definition().Flaws...)
+}
+
+func (g *generator) agents() []string {
+	names := make([]string, len(g.shape.Agents))
+	for i := range names {
+		names[i] = AgentName(i)
+	}
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,10 +14,13 @@ import (
 
 // anyOptions draws the topics of some themes, and a lack of some features.
 var anyOptions = rapid.Custom(func(t *rapid.T) Options {
-	features := []string{"faults", "partitions", "played-executor", "draining", "quota-limits", "update-framework", "operation-feedback", "offer-constraints", "resize-volumes"}
+	features := []string{
+		"faults", "partitions", "played-executor", "draining", "quota-limits", "update-framework",
+		"operation-feedback", "offer-constraints", "resize-volumes",
+	}
 	options := Options{Lacks: rapid.SliceOfN(rapid.SampledFrom(features), 0, 4).Draw(t, "lacks")}
 	for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(themes)-1), 0, 3).Draw(t, "themes") {
-		options.Topics = append(options.Topics, themes[i].topics...)
+		options.Topics = append(options.Topics, strings.Fields(themes[i].topics)...)
 	}
 	return options
 })
@@ -35,7 +39,7 @@ func TestGeneratedCasesAreValidAndNeedNothingThatIsLacking(t *testing.T) {
 			t.Errorf("seed %d: %v", seed, err)
 		}
 		for _, s := range c.Steps {
-			if slices.ContainsFunc(s.Needs(), func(need string) bool { return slices.Contains(options.Lacks, need) }) {
+			if slices.ContainsFunc(s.needs(), options.lacks) {
 				t.Errorf("seed %d: %+v needs one of %v", seed, s, options.Lacks)
 			}
 		}
@@ -87,12 +91,12 @@ func TestGeneratorNeverPanics(t *testing.T) {
 }
 
 func TestGenerationReachesEveryActionAndFlaw(t *testing.T) {
-	seen, generator := map[[2]string]bool{}, Generator(Options{})
+	seen, generator := map[[2]any]bool{}, Generator(Options{})
 	for seed := range 3000 {
 		for _, s := range generator.Example(seed).Steps {
-			seen[[2]string{string(s.Do), s.Flaw}] = true
+			seen[[2]any{s.Do, s.Flaw}] = true
 			for _, op := range s.Ops {
-				seen[[2]string{string(op.Do), op.Flaw}] = true
+				seen[[2]any{op.Do, op.Flaw}] = true
 			}
 		}
 	}
@@ -101,8 +105,8 @@ func TestGenerationReachesEveryActionAndFlaw(t *testing.T) {
 			if slices.Contains([]Action{HoldMessages, DropMessages, ReleaseMessages, CutLink}, action) {
 				continue // only written cases steer messages
 			}
-			for _, flaw := range append([]string{""}, d.Flaws...) {
-				if !seen[[2]string{string(action), flaw}] {
+			for _, flaw := range append([]Flaw{""}, d.Flaws...) {
+				if !seen[[2]any{action, flaw}] {
 					t.Errorf("%s is never generated with the flaw %q", action, flaw)
 				}
 			}

@@ -20,8 +20,13 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("\xef\xbb\xbfformat: 1\r\nsteps:\r\n- do: hold\r\n"))
 	f.Add([]byte("format: 1\nsteps: &a [*a]"))
 	f.Add([]byte("format: 1\nsteps: " + strings.Repeat("[", 100)))
-	for _, odd := range []string{`a, b`, `a: b`, `a\nb`, `a\n`, `a\r\nb`, `\t`, ` a`, `~`, `null`, `1e3`, `{a}`, `a]`, `#a`, `*a`, `- a`, `? a`, `'`, `\"`, `\\`, `<<`, `---`, `\u0000`, `\u2028`, `.inf`} {
-		f.Add(fmt.Appendf(nil, "format: 1\nabout: \"%s\"\nsteps: [{do: subscribe, framework: \"%[1]s\", roles: [\"%[1]s\"]}]", odd))
+	oddities := []string{
+		`a, b`, `a: b`, `a\nb`, `a\n`, `a\r\nb`, `\t`, ` a`, `~`, `null`, `1e3`, `{a}`, `a]`,
+		`#a`, `*a`, `- a`, `? a`, `'`, `\"`, `\\`, `<<`, `---`, `\u0000`, `\u2028`, `.inf`,
+	}
+	const form = "format: 1\nabout: \"%s\"\nsteps: [{do: subscribe, framework: \"%[1]s\", roles: [\"%[1]s\"]}]"
+	for _, odd := range oddities {
+		f.Add(fmt.Appendf(nil, form, odd))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := Parse("fuzz.yaml", data)

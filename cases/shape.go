@@ -7,23 +7,24 @@ import (
 
 // A Shape says what cluster a case needs. Cases with equal shapes share warm clusters.
 type Shape struct {
-	// Agents are named agent-0, agent-1 and so on, in this order.
+	// The agents, named agent-0, agent-1 and so on. The default is three equal ones, each on its own rack.
 	Agents []Agent `yaml:"agents,omitempty"`
-	// AllocationInterval is how often the allocator runs by itself. Zero means
-	// that it is stepped: it runs only when the harness provokes it.
+	// How often the allocator runs by itself. By default it runs only when the harness provokes it, after each step.
 	AllocationInterval time.Duration `yaml:"allocation_interval,omitempty"`
-	// OfferTimeout is the master's --offer_timeout. Zero means none.
+	// The master's offer timeout. The default is none.
 	OfferTimeout time.Duration `yaml:"offer_timeout,omitempty"`
-	// Durable gives the master a registry that survives restarts, and pings
-	// short enough to find a silent agent unreachable within seconds.
+	// The registry survives a restart of the master, and a silent agent is found unreachable within seconds.
 	Durable bool `yaml:"durable,omitempty"`
-	// Masters is 3 for an ensemble on ZooKeeper, which must be durable. Zero means one master.
+	// 3 for an ensemble on ZooKeeper, which must be durable. The default is 1.
 	Masters int `yaml:"masters,omitempty"`
 }
 
 // An Agent is one agent of a shape, in the syntax of mesos-agent's flags.
 type Agent struct {
-	Resources  string `yaml:"resources"`
+	// Amounts and ranges in the text form of mesos-agent, such as cpus:4;cpus(web):1;ports:[31000-31099]. Not JSON, a
+	// file or a set.
+	Resources string `yaml:"resources"`
+	// As for mesos-agent, such as rack:r0;gen:new.
 	Attributes string `yaml:"attributes,omitempty"`
 }
 
@@ -52,13 +53,15 @@ func Uniform(n int) Shape {
 var (
 	standard = Uniform(3)
 	mixed    = Shape{Agents: []Agent{
-		{Resources: "cpus:3;mem:3072;disk:2048;ports:[31000-31099];cpus(web):1;mem(web):512;disk(web):1024", Attributes: "rack:r0"},
-		{Resources: "cpus:0.5;mem:8192;disk:512;ports:[31000-31001,32000-32009]", Attributes: "rack:r1;gen:new"},
-		{Resources: "cpus:16.125;mem:1024;disk:4096;ports:[31000-31099]"},
+		{"cpus:3;mem:3072;disk:2048;ports:[31000-31099];cpus(web):1;mem(web):512;disk(web):1024", "rack:r0"},
+		{"cpus:0.5;mem:8192;disk:512;ports:[31000-31001,32000-32009]", "rack:r1;gen:new"},
+		{"cpus:16.125;mem:1024;disk:4096;ports:[31000-31099]", ""},
 	}}
 	timed     = Shape{Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond}
 	racing    = Shape{Agents: standard.Agents, AllocationInterval: time.Millisecond}
-	impatient = Shape{Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond, OfferTimeout: 300 * time.Millisecond}
-	durable   = Shape{Agents: standard.Agents, Durable: true}
-	ensemble  = Shape{Agents: standard.Agents, Durable: true, Masters: 3}
+	impatient = Shape{
+		Agents: standard.Agents, AllocationInterval: 10 * time.Millisecond, OfferTimeout: 300 * time.Millisecond,
+	}
+	durable  = Shape{Agents: standard.Agents, Durable: true}
+	ensemble = Shape{Agents: standard.Agents, Durable: true, Masters: 3}
 )

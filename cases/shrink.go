@@ -70,8 +70,8 @@ func (m *minimizer) keepEnd() {
 	ends := []int{1, 2, 4}
 	m.adopt(len(ends), func(i int) Case {
 		c, cut := m.best, max(len(m.best.Steps)-ends[i], 0)
-		start := Case{Steps: c.Steps[:cut]}.Without(func(s Step) bool { return s.Do != Subscribe || s.Flaw != "" })
-		c.Steps = slices.Concat(start.Steps, c.Steps[cut:])
+		start := Those(c.Steps[:cut], Step.joins)
+		c.Steps = slices.Concat(start, c.Steps[cut:])
 		return c
 	})
 }
@@ -128,10 +128,12 @@ func (m *minimizer) simplifySteps() {
 }
 
 // simplerSteps lists variants of a step with one thing less, after one with nothing but its operations.
+// The last has a plainer action.
 func simplerSteps(s Step) []Step {
 	var steps []Step
 	variants := simplerValues(s)
-	if bare := (Step{Do: s.Do, Framework: s.Framework, Ops: s.Ops, Role: s.Role}); len(variants) > 2 && !reflect.DeepEqual(bare, s) {
+	bare := Step{Do: s.Do, Framework: s.Framework, Ops: s.Ops, Role: s.Role}
+	if len(variants) > 2 && !reflect.DeepEqual(bare, s) {
 		steps = append(steps, bare)
 	}
 	steps = append(steps, variants...)
@@ -143,7 +145,8 @@ func simplerSteps(s Step) []Step {
 			steps = append(steps, step)
 		}
 	}
-	return steps
+	s.Do = Actions[s.Do].Simpler
+	return append(steps, s) // without an action it is malformed, and is not tried
 }
 
 // simplerValues lists copies of a struct with one field cleared or one item of a list removed. The action stays.

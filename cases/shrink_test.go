@@ -21,9 +21,10 @@ func TestMinimizeFindsAPlantedMinimum(t *testing.T) {
 		c := Generator(Options{}).Draw(t, "case")
 		i := rapid.IntRange(0, len(c.Steps)).Draw(t, "first")
 		j := rapid.IntRange(i, len(c.Steps)).Draw(t, "second")
+		ops := []Op{{Do: Launch}, {Do: Reserve, Label: "planted", Resources: "cpus:1"}}
 		c.Steps = slices.Concat(
 			c.Steps[:i], []Step{{Do: Decline, Refuse: 77, Pick: 3, Offers: []string{"held", "stale"}}},
-			c.Steps[i:j], []Step{{Do: Accept, Framework: "f", Ops: []Op{{Do: Launch}, {Do: Reserve, Label: "planted", Resources: "cpus:1"}}}},
+			c.Steps[i:j], []Step{{Do: Accept, Framework: "f", Ops: ops}},
 			c.Steps[j:])
 		return c
 	})

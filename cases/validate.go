@@ -38,16 +38,24 @@ func (c Case) problems(doc *yamlfile.Document) []*yamlfile.Problem {
 	return c.impossibilities()
 }
 
-// A review gathers the problems of a case.
+// A review follows a case from step to step, and gathers its problems.
 type review struct {
-	doc    *yamlfile.Document // nil unless the case comes from a file
-	agents []string
-	found  []*yamlfile.Problem
+	doc   *yamlfile.Document // nil unless the case comes from a file
+	at    string             // the path of the step or operation under review
+	found []*yamlfile.Problem
+
+	// What could exist on any target, by name.
+	shape             Shape
+	agents, resources []string
+	frameworks        map[string]bool
+	tasks             int
+	racers            []Step // the earlier steps of the race that is being lined up
 }
 
-func (r *review) require(holds bool, at, format string, args ...any) bool {
+// require notes a problem unless a condition holds. The key is the rest of the problem's path, such as ".roles".
+func (r *review) require(holds bool, key, format string, args ...any) bool {
 	if !holds {
-		r.found = append(r.found, yamlfile.Problemf(at, format, args...))
+		r.found = append(r.found, yamlfile.Problemf(r.at+key, format, args...))
 	}
 	return holds
 }
@@ -63,98 +71,87 @@ func (c Case) malformations(doc *yamlfile.Document) []*yamlfile.Problem {
 	if len(r.found) > 0 {
 		return r.found
 	}
-	r.notEmpty("cluster", c.Cluster)
-	r.shape(c.Shape())
+	r.at = "cluster"
+	r.notEmpty(c.Cluster, "")
+	r.cluster(c.Shape())
 	for i, step := range c.Steps {
-		r.step(stepPath(i), step)
+		r.at = stepPath(i)
+		r.step(step)
 	}
 	return r.found
 }
 
-func (r *review) shape(s Shape) {
-	r.require(s.Masters == 0 || s.Masters == 3 && s.Durable, "cluster.masters", "masters must be 1, or 3 with durable: true")
-	r.require(s.AllocationInterval >= 0, "cluster.allocation_interval", "it is negative")
-	r.require(s.OfferTimeout >= 0, "cluster.offer_timeout", "it is negative")
-	for i, agent := range s.Agents {
+func (r *review) cluster(s Shape) {
+	r.require(s.Masters == 0 || s.Masters == 3 && s.Durable, ".masters", "masters must be 1, or 3 with durable: true")
+	r.require(s.AllocationInterval >= 0, ".allocation_interval", "it is negative")
+	r.require(s.OfferTimeout >= 0, ".offer_timeout", "it is negative")
+	for i, a := range s.Agents {
 		r.agents = append(r.agents, AgentName(i))
-		at := fmt.Sprintf("cluster.agents[%d].resources", i)
+		key, text := fmt.Sprintf(".agents[%d].resources", i), strings.TrimSpace(a.Resources)
 		const form = "an agent's resources are amounts and ranges, such as cpus:4;mem(web):512;ports:[31000-31099]"
-		if text := strings.TrimSpace(agent.Resources); strings.HasPrefix(text, "[") || strings.HasPrefix(text, "file:") {
-			r.require(false, at, "JSON and files are not supported; %s", form)
-		} else if set, err := resources.Parse(text); r.require(err == nil, at, "%v; %s", err, form) {
-			r.require(len(set) > 0, at, "it has none; %s", form)
+		if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "file:") {
+			r.require(false, key, "JSON and files are not supported; %s", form)
+		} else if set, err := resources.Parse(text); r.require(err == nil, key, "%v; %s", err, form) {
+			r.require(len(set) > 0, key, "it has none; %s", form)
 		}
 	}
 }
 
-func (r *review) step(at string, s Step) {
-	if _, misplaced := Operations[s.Do]; !r.require(!misplaced, at+".do",
-		"%s is an operation: put it in the ops of accept, as in {do: accept, ops: [{do: %[1]s}]}", s.Do) {
+func (r *review) step(s Step) {
+	const misplaced = "%s is an operation: put it in the ops of accept, as in {do: accept, ops: [{do: %[1]s}]}"
+	if !r.require(Operations[s.Do].Build == nil, ".do", misplaced, s.Do) || !r.action(s, s, Actions, "optional") {
 		return
 	}
-	if !r.action(at, s, s.Do, s.Flaw, Actions, "optional") {
-		return
-	}
-	r.words(at+".offers", Words["offers"], s.Offers...)
-	r.words(at+".without", Words["without"], s.Without...)
-	r.word(at+".encoding", Words["encoding"], s.Encoding)
-	r.word(at+".agent", r.agents, s.Agent)
-	r.words(at+".agents", r.agents, s.Agents...)
-	r.message(at, s)
-	r.amounts(at+".limit", s.Limit)
-	r.amounts(at+".guarantee", s.Guarantee)
-	r.require(s.Pick >= 0, at+".pick", "it is negative")
-	r.require(s.Failover >= 0 || s.Failover == NoFailover, at+".failover", "it is negative")
-	r.require(s.Window >= 0 && s.Window < maxWindows, at+".window", "it must be from 0 to %d", maxWindows-1)
-	r.require(!math.IsNaN(s.Refuse+s.Weight) && !math.IsInf(s.Refuse+s.Weight, 0), at, "refuse and weight must be finite")
-	r.require(s.Status == 0 || s.Status == 1, at+".status", "the status must be 0 or 1")
-	r.require(s.Do != Subscribe || s.Framework != "", at, "subscribe needs a framework: a name for later steps to use")
-	r.require(s.Do != Quota && s.Do != Weigh || s.Role != "", at, "%s needs a role", s.Do)
-	r.require(s.Do != Operate || len(s.Ops) == 1 && !s.Ops[0].launches(), at, "operate takes one operation, which is not a launch")
-	r.require(!slices.Contains(s.Without, "multi-role") || len(s.Roles) <= 1, at+".roles", "a framework without multi-role has one role")
+	r.words(".offers", Words["offers"], s.Offers...)
+	r.words(".without", Words["without"], s.Without...)
+	r.word(".encoding", Words["encoding"], s.Encoding)
+	r.word(".message", Words["message"], s.Message)
+	r.word(".agent", r.agents, s.Agent)
+	r.words(".agents", r.agents, s.Agents...)
+	r.amounts(".limit", s.Limit)
+	r.amounts(".guarantee", s.Guarantee)
+	r.require(s.Pick >= 0, ".pick", "it is negative")
+	r.require(s.Failover >= 0 || s.Failover == NoFailover, ".failover", "it is negative")
+	r.require(s.Window >= 0 && s.Window < maxWindows, ".window", "it must be from 0 to %d", maxWindows-1)
+	r.require(math.Abs(s.Refuse+s.Weight) < math.Inf(1), "", "refuse and weight must be finite")
+	r.require(s.Status == 0 || s.Status == 1, ".status", "the status must be 0 or 1")
 	for i, c := range s.Constraints {
-		at := fmt.Sprintf("%s.constraints[%d]", at, i)
-		if r.require(c.Attribute != "" && c.Test != "", at, "a constraint needs an attribute and a test") {
-			r.word(at+".test", Words["test"], c.Test)
-		}
+		key := fmt.Sprintf(".constraints[%d]", i)
+		r.require(c.Attribute != "" && c.Test != "", key, "a constraint needs an attribute and a test")
+		r.word(key+".test", Words["test"], c.Test)
 	}
-	for i, op := range s.Ops {
-		r.op(fmt.Sprintf("%s.ops[%d]", at, i), op)
+	step := r.at
+	for i, part := range s.parts()[1:] {
+		r.at = fmt.Sprintf("%s.ops[%d]", step, i)
+		r.op(part, part.Ops[0])
 	}
 }
 
-func (r *review) op(at string, op Op) {
-	if _, misplaced := Actions[op.Do]; !r.require(!misplaced, at+".do", "%s is a step of its own, and no operation", op.Do) {
+func (r *review) op(part Step, op Op) {
+	const misplaced = "%s is a step of its own, and no operation"
+	if !r.require(Actions[op.Do].Plan == nil, ".do", misplaced, op.Do) || !r.action(op, part, Operations) {
 		return
 	}
-	if !r.action(at, op, op.Do, op.Flaw, Operations) {
-		return
+	for _, amount := range r.amounts(".resources", op.Resources) {
+		r.require(amount.Value > 0, ".resources",
+			"%.60s is 0, which is never sent; leave it out, or see the flaws", amount.Name)
 	}
-	for _, amount := range r.amounts(at+".resources", op.Resources) {
-		r.require(amount.Value > 0, at+".resources", "%.60s is 0, which is never sent; leave it out, or see the flaws", amount.Name)
-	}
-	r.require(!strings.Contains(op.Label, ","), at+".label", "a label cannot hold a comma")
-	r.word(at+".executor", Words["executor"], op.Executor)
-	r.word(at+".command", Words["command"], op.Command)
-	r.require(op.Count >= 0 && op.Count <= MaxTasks, at+".count", "the count must be from 1 to %d", MaxTasks)
+	r.require(!strings.Contains(op.Label, ","), ".label", "a label cannot hold a comma")
+	r.word(".executor", Words["executor"], op.Executor)
+	r.word(".command", Words["command"], op.Command)
+	r.require(op.Count >= 0 && op.Count <= MaxTasks, ".count", "the count must be from 1 to %d", MaxTasks)
 }
 
-// action checks the verb of a step or an operation, and that it takes the keys and the flaw that it was given.
-func (r *review) action(at string, value any, action Action, flaw string, defined map[Action]Definition, common ...string) bool {
-	definition, ok := defined[action]
-	if !r.require(action != "", at, `it has no "do"`) {
-		return false
-	}
+// action checks the verb of a step or an operation, and that it takes the keys and the flaw that it was written with.
+func (r *review) action(written any, s Step, defined definitions, common ...string) bool {
+	d, ok := defined[s.Do]
 	if !ok {
-		var names []string
-		for name := range maps.Keys(defined) {
-			names = append(names, string(name))
-		}
-		r.word(at+".do", names, string(action))
+		r.require(s.Do != "", "", `it has no "do"`)
+		r.word(".do", texts(slices.Collect(maps.Keys(defined))), string(s.Do))
 		return false
 	}
-	takes, before := slices.Concat(definition.Fields, common), len(r.found)
-	for _, key := range r.keys(at, value) {
+	takes, before := append(d.Takes(), common...), len(r.found)
+	for _, key := range r.keys(written) {
 		if key == "do" || slices.Contains(takes, key) {
 			continue
 		}
@@ -162,33 +159,40 @@ func (r *review) action(at string, value any, action Action, flaw string, define
 		if near, ok := yamlfile.Near(key, takes); ok {
 			advice = fmt.Sprintf("did you mean %q?", near)
 		}
-		r.require(false, at+"."+key, "%s does not take %.60q; %s", action, key, advice)
+		r.require(false, "."+key, "%s does not take %.60q; %s", s.Do, key, advice)
 	}
 	if len(r.found) > before {
 		return false
 	}
-	r.notEmpty(at, value)
-	r.word(at+".flaw", definition.Flaws, flaw)
+	r.notEmpty(written, d.EmptyIsMeant)
+	r.word(".flaw", texts(d.Flaws), string(s.Flaw))
+	if d.Malformed != nil {
+		d.Malformed(r, s)
+	}
 	return true
 }
 
+func texts[T ~string](words []T) (list []string) {
+	for _, word := range words {
+		list = append(list, string(word))
+	}
+	return list
+}
+
 // keys lists what a step, an operation or the cluster was written with.
-func (r *review) keys(at string, value any) []string {
+func (r *review) keys(value any) []string {
 	if r.doc == nil {
 		return yamlfile.KeysSet(value)
 	}
-	return r.doc.Keys(at)
+	return r.doc.Keys(r.at)
 }
 
 // notEmpty refuses a zero or an empty value that would be taken for a key that was left out.
-func (r *review) notEmpty(at string, value any) {
+func (r *review) notEmpty(value any, except string) {
 	set := yamlfile.KeysSet(value)
-	for _, key := range r.keys(at, value) {
-		if instead, has := whenLeftOut[key]; has && !slices.Contains(set, key) {
-			if s, isStep := value.(Step); !isStep || !emptyIsMeant(s, key) {
-				r.require(false, at+"."+key, "it cannot be empty or zero; without the key, %s", instead)
-			}
-		}
+	for _, key := range r.keys(value) {
+		r.require(whenLeftOut[key] == "" || key == except || slices.Contains(set, key), "."+key,
+			"it cannot be empty or zero; without the key, %s", whenLeftOut[key])
 	}
 }
 
@@ -209,29 +213,22 @@ var whenLeftOut = map[string]string{
 	"command":             "a played executor runs the task",
 }
 
-// emptyIsMeant reports whether Mesos, too, reads an empty list as a step does.
-func emptyIsMeant(s Step, key string) bool {
-	return key == "agents" || key == "roles" && (s.Do == Revive || s.Do == Suppress)
-}
-
-func (r *review) word(at string, valid []string, word string) {
+func (r *review) word(key string, valid []string, word string) {
 	if word != "" {
-		r.words(at, valid, word)
+		r.words(key, valid, word)
 	}
 }
 
-func (r *review) words(at string, valid []string, words ...string) {
+func (r *review) words(key string, valid []string, words ...string) {
 	for _, word := range words {
 		if !slices.Contains(valid, word) {
-			r.require(false, at, "%s", yamlfile.Unknown(word, valid))
+			r.require(false, key, "%s", yamlfile.Unknown(word, valid))
 		}
 	}
 }
 
-func (r *review) amounts(at, text string) []Amount {
+func (r *review) amounts(key, text string) []Amount {
 	amounts, err := ParseAmounts(text)
-	r.require(err == nil, at, "%v", err)
+	r.require(err == nil, key, "%v", err)
 	return amounts
 }
-
-func (op Op) launches() bool { return op.Do == Launch || op.Do == LaunchGroup }

@@ -9,7 +9,12 @@ import (
 
 // parseSteps reads a case in which f subscribes on line 3, and the steps given follow.
 func parseSteps(head string, steps ...string) (Case, error) {
-	return Parse("c.yaml", []byte("format: 1\nsteps:\n- {do: subscribe, framework: f}\n- "+strings.Join(steps, "\n- ")+"\n"+head))
+	const start = "format: 1\nsteps:\n- {do: subscribe, framework: f}\n- "
+	return Parse("c.yaml", []byte(start+strings.Join(steps, "\n- ")+"\n"+head))
+}
+
+func refuses(err error, place, reason string) bool {
+	return err != nil && strings.HasPrefix(err.Error(), place) && strings.Contains(err.Error(), reason)
 }
 
 func TestWhatCannotBePlayedAsWrittenIsRefusedWithItsLine(t *testing.T) {
@@ -17,10 +22,11 @@ func TestWhatCannotBePlayedAsWrittenIsRefusedWithItsLine(t *testing.T) {
 	for step, want := range map[string]string{
 		`{do: launch, resources: "cpus:1"}`:            "launch is an operation: put it in the ops of accept",
 		`{do: accept, ops: [{do: kill}]}`:              "kill is a step of its own",
-		launch(`health_check: {command: "false"}`):     `launch does not take "health_check"; it takes: resources, executor`,
 		`{do: decline, refuse_seconds: 5}`:             `did you mean "refuse"?`,
 		`{do: hold, refuse: 0}`:                        `hold does not take "refuse"`,
 		`{do: accept, ops: [{do: create, flaw: odd}]}`: "it can be: absolute-path, bad-id",
+
+		launch(`health_check: {command: "false"}`): `does not take "health_check"; it takes: resources, executor`,
 
 		`{do: decline, framework: g}`:                     "it has not subscribed before this step",
 		`{do: subscribe, framework: f}`:                   "has subscribed already",
@@ -64,15 +70,18 @@ func TestWhatCannotBePlayedAsWrittenIsRefusedWithItsLine(t *testing.T) {
 		`{do: operate, ops: [{do: reserve, feedback: true}]}`:                  "no operation id",
 		`{do: reconnect, constraints: {attribute: a, test: exists, value: b}}`: "exists takes no value",
 	} {
-		if _, err := parseSteps("", step); err == nil || !strings.HasPrefix(err.Error(), "c.yaml:4: ") || !strings.Contains(err.Error(), want) {
+		if _, err := parseSteps("", step); !refuses(err, "c.yaml:4: ", want) {
 			t.Errorf("%s: got %v, want line 4 and %q", step, err, want)
 		}
 	}
 	for cluster, want := range map[string]string{
-		`{agents: []}`: "cannot be empty", `{allocation_interval: 0s}`: "cannot be empty", `{offer_timeout: 0s}`: "cannot be empty",
-		`{agents: [{resources: '[{"name":"cpus"}]'}]}`: "JSON and files are not supported", `{durabel: true}`: `did you mean "durable"?`,
+		`{agents: []}`:                                 "cannot be empty",
+		`{allocation_interval: 0s}`:                    "cannot be empty",
+		`{offer_timeout: 0s}`:                          "cannot be empty",
+		`{agents: [{resources: '[{"name":"cpus"}]'}]}`: "JSON and files are not supported",
+		`{durabel: true}`:                              `did you mean "durable"?`,
 	} {
-		if _, err := parseSteps("cluster: "+cluster, "{do: hold}"); err == nil || !strings.HasPrefix(err.Error(), "c.yaml:5: ") || !strings.Contains(err.Error(), want) {
+		if _, err := parseSteps("cluster: "+cluster, "{do: hold}"); !refuses(err, "c.yaml:5: ", want) {
 			t.Errorf("%s: got %v, want line 5 and %q", cluster, err, want)
 		}
 	}
@@ -86,18 +95,23 @@ func TestAKillThatRacesItsLaunchIsPointedToAHold(t *testing.T) {
 }
 
 func TestEveryImpossibleStepIsNamedAtOnce(t *testing.T) {
-	_, err := parseSteps("", "{do: revive, framework: g}", "{do: decline, race: true}", "{do: revive}", "{do: restart-master}")
+	_, err := parseSteps("",
+		"{do: revive, framework: g}", "{do: decline, race: true}", "{do: revive}", "{do: restart-master}")
 	if err == nil {
 		t.Fatal("the case was read")
 	}
 	lines := strings.Split(err.Error(), "\n")
-	if len(lines) != 3 || !strings.HasPrefix(lines[1], "c.yaml:6: steps[3]: a race takes one call from each framework") {
+	const second = "c.yaml:6: steps[3]: a race takes one call from each framework"
+	if len(lines) != 3 || !strings.HasPrefix(lines[1], second) {
 		t.Errorf("got:\n%v", err)
 	}
 }
 
 func TestAnImpossibleStepIsReadIfItIsOptionalOrARunSavedIt(t *testing.T) {
-	for head, step := range map[string]string{"": "{do: restart-master, optional: true}", "name: offers-1026-7": "{do: reconnect, framework: g}"} {
+	for head, step := range map[string]string{
+		"":                    "{do: restart-master, optional: true}",
+		"name: offers-1026-7": "{do: reconnect, framework: g}",
+	} {
 		if c, err := parseSteps(head, step); err != nil || len(c.Steps) != 2 {
 			t.Errorf("%s: got %+v and %v", step, c, err)
 		}

@@ -30,7 +30,8 @@ func must[T any](value T, err error) T {
 }
 
 func TestDocsAreCurrent(t *testing.T) {
-	for name, want := range map[string][]byte{schemaFile: must(Schema()), pageFile: must(FillTables(must(os.ReadFile(pageFile))))} {
+	page := must(FillTables(must(os.ReadFile(pageFile))))
+	for name, want := range map[string][]byte{schemaFile: must(Schema()), pageFile: page} {
 		if *update {
 			if err := os.WriteFile(name, want, 0o666); err != nil {
 				t.Fatal(err)
@@ -43,16 +44,13 @@ func TestDocsAreCurrent(t *testing.T) {
 }
 
 func TestEveryFieldIsExplained(t *testing.T) {
-	for _, value := range []any{cases.Case{}, cases.Shape{}, cases.Agent{}, cases.Step{}, cases.Op{}, cases.Constraint{}} {
+	mappings := []any{cases.Case{}, cases.Shape{}, cases.Agent{}, cases.Step{}, cases.Op{}, cases.Constraint{}}
+	for _, value := range mappings {
 		of := reflect.TypeOf(value)
-		fields := fieldsOf(of)
-		for _, f := range fields {
+		for _, f := range fieldsOf(of) {
 			if f.meaning == "" {
-				t.Errorf("%s.%s has no meaning in fields.go", of.Name(), f.name)
+				t.Errorf("%s.%s has no comment", of.Name(), f.name)
 			}
-		}
-		if len(meanings[of.Name()]) > len(fields) {
-			t.Errorf("fields.go explains a field that %s does not have", of.Name())
 		}
 	}
 }

@@ -39,7 +39,9 @@ func schemaOf(t reflect.Type, words []string) object {
 	case len(words) > 0:
 		return object{"enum": words}
 	}
-	return object{"type": map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Float64: "number"}[t.Kind()]}
+	return object{"type": map[reflect.Kind]string{
+		reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Float64: "number",
+	}[t.Kind()]}
 }
 
 var definitions = map[reflect.Type]map[cases.Action]cases.Definition{
@@ -61,7 +63,8 @@ func mappingSchema(t reflect.Type) object {
 	}
 	schema := object{"type": "object", "properties": keys, "required": required, "additionalProperties": false}
 	if actions := definitions[t]; actions != nil {
-		keys["do"].(object)["enum"], schema["allOf"] = slices.Sorted(maps.Keys(actions)), actionRules(actions, keys["optional"] != nil)
+		keys["do"].(object)["enum"] = slices.Sorted(maps.Keys(actions))
+		schema["allOf"] = actionRules(actions, keys["optional"] != nil)
 	}
 	return schema
 }
@@ -75,11 +78,12 @@ func actionRules(actions map[cases.Action]cases.Definition, steps bool) []object
 	}
 	for _, action := range slices.Sorted(maps.Keys(actions)) {
 		d := actions[action]
-		then := object{"description": d.Meaning, "propertyNames": object{"enum": slices.Concat(common, d.Fields)}}
+		then := object{"description": d.Meaning, "propertyNames": object{"enum": slices.Concat(common, d.Takes())}}
 		if len(d.Flaws) > 0 {
 			then["properties"] = object{"flaw": object{"enum": d.Flaws}}
 		}
-		rules = append(rules, object{"if": object{"properties": object{"do": object{"const": action}}, "required": []string{"do"}}, "then": then})
+		is := object{"properties": object{"do": object{"const": action}}, "required": []string{"do"}}
+		rules = append(rules, object{"if": is, "then": then})
 	}
 	return rules
 }

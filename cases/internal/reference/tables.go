@@ -44,11 +44,12 @@ func heading(cells ...string) string {
 func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 // code lists words in code style.
-func code(words ...string) string {
-	if len(words) == 0 || words[0] == "" {
-		return ""
+func code[T ~string](words ...T) string {
+	var quoted []string
+	for _, word := range words {
+		quoted = append(quoted, "`"+string(word)+"`")
 	}
-	return "`" + strings.Join(words, "`, `") + "`"
+	return strings.Join(quoted, ", ")
 }
 
 func fieldTable[T any]() string {
@@ -72,7 +73,8 @@ func valueOf(t reflect.Type, words []string) string {
 		return "duration"
 	}
 	return map[reflect.Kind]string{
-		reflect.String: "text", reflect.Bool: "`true`", reflect.Int: "integer", reflect.Float64: "number", reflect.Slice: "list", reflect.Struct: "mapping",
+		reflect.String: "text", reflect.Bool: "`true`", reflect.Int: "integer", reflect.Float64: "number",
+		reflect.Slice: "list", reflect.Struct: "mapping",
 	}[t.Kind()]
 }
 
@@ -80,7 +82,7 @@ func actionTable(actions map[cases.Action]cases.Definition) string {
 	table := heading("`do`", "Meaning", "Fields", "Needs")
 	for _, action := range slices.Sorted(maps.Keys(actions)) {
 		d := actions[action]
-		table += row(code(string(action)), d.Meaning, code(d.Fields...), d.Needs)
+		table += row(code(action), d.Meaning, code(d.Takes()...), string(d.Needs))
 	}
 	return table
 }
@@ -90,7 +92,7 @@ func flawTable() string {
 	for _, actions := range []map[cases.Action]cases.Definition{cases.Actions, cases.Operations} {
 		for _, action := range slices.Sorted(maps.Keys(actions)) {
 			if flaws := actions[action].Flaws; len(flaws) > 0 {
-				table += row(code(string(action)), code(flaws...))
+				table += row(code(action), code(flaws...))
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
 // MasterName names the master wherever a daemon is named. Agents go by [cases.AgentName].
@@ -63,7 +64,7 @@ type Target interface {
 }
 
 // A Fault is something done to one daemon.
-type Fault string
+type Fault = history.FaultKind
 
 // The faults. Each returns once it has happened to the process, not once the
 // rest of the cluster has noticed.

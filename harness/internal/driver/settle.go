@@ -1,27 +1,41 @@
 package driver
 
 import (
-	"context"
-	"net/http"
 	"slices"
-	"sync"
 	"time"
 
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
-	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
-// barrierPrefix begins the ids of the invented tasks that flush a stream.
-const barrierPrefix = "barrier-"
+// A settler waits until the cluster owes nothing: until the judge has no wait that is due, and all that is free
+// has been offered. Meanwhile the actors do what schedulers and executors do by themselves.
+//
+// A barrier is a run of the allocator, followed by a flush of all that the master then has to send.
+type settler struct {
+	rec     *recorder
+	judge   *properties.Judge
+	clock   clock
+	actors  *actors
+	daemons *daemons
+	witness *witness
+
+	timing   Timing
+	interval time.Duration // between the allocator's own runs, as far as they are waited for
+	enough   func(history.History) bool
+
+	expired bool // the latest wait did
+	hurried bool // before its deadline
+}
 
 // A wait is the progress of one settle.
 type wait struct {
-	began     time.Time
+	clock     clock
+	began     time.Duration
 	due       []*properties.Wait
 	overdrawn any // the owner of the overdraft before the latest flush
 	barriers  int
@@ -30,53 +44,62 @@ type wait struct {
 	nextKick  time.Duration
 }
 
-func newWait() *wait { return &wait{began: time.Now()} }
-
-func (w *wait) elapsed() time.Duration { return time.Since(w.began) }
-
-// pause is how long to leave the cluster alone before prodding it again. It grows with the wait.
-func (w *wait) pause() time.Duration {
-	return min(max(w.elapsed()/3, 2*time.Millisecond), 200*time.Millisecond)
+func (s *settler) newWait(due []*properties.Wait) *wait {
+	return &wait{clock: s.clock, began: s.clock.now(), due: due}
 }
 
-// settle waits until the cluster owes nothing, doing what schedulers and executors do meanwhile.
-// Unless it is thorough, it leaves out the flush when nothing can be on its way.
-func (p *play) settle(thorough bool) {
-	w := newWait()
-	thorough = thorough || p.steeredAgent() != nil // the flush gives the master's messages time to reach the link
-	for flushed := false; p.working(); {
-		p.receive()
-		if p.watchLinks(); p.react() {
+func (w *wait) elapsed() time.Duration { return w.clock.now() - w.began }
+func (w *wait) pause() time.Duration   { return pauseAfter(w.elapsed()) }
+
+// effects lists what is due without a run of the allocator.
+func (w *wait) effects() []*properties.Wait {
+	return cases.Those(w.due, func(d *properties.Wait) bool { return !d.NeedsAllocation })
+}
+
+func (s *settler) offerOwed() bool { return s.judge.Shortfall(s.clock.now()) != nil }
+func (s *settler) owed() bool      { return len(s.judge.Due()) > 0 || s.offerOwed() }
+
+// Settle leaves out the flush when nothing can be on its way, unless it is thorough.
+func (s *settler) Settle(thorough bool) {
+	w := s.newWait(nil)
+	// The flush gives the master's messages time to reach a link that holds or drops them.
+	thorough = thorough || slices.ContainsFunc(s.judge.Agents, (*model.Agent).Steered)
+	for flushed := false; s.rec.working(); {
+		s.rec.receive()
+		s.daemons.watchLinks()
+		if s.actors.react() {
 			flushed = false
 			continue
 		}
-		due := p.Due()
-		if !slices.Equal(due, w.due) {
-			w = newWait() // what follows from an effect gets a deadline of its own
-			w.due = due
+		if due := s.judge.Due(); !slices.Equal(due, w.due) {
+			w = s.newWait(due) // what follows from an effect gets a deadline of its own
 		}
-		if effects := those(due, func(d *properties.Wait) bool { return !d.NeedsAllocation }); len(effects) > 0 {
+		switch effects := w.effects(); {
+		case len(effects) > 0:
 			flushed = false
-			p.awaitEffects(w, effects)
-		} else if len(due) == 0 && p.Shortfall(p.now()) == nil && (flushed || !thorough && p.Quiet()) {
-			// An offer can overtake the RESCIND, on another stream, that made room for it. So an overdraft must outlast a flush.
-			if o := p.Overdraft(); o != nil && o.Owner != w.overdrawn {
+			s.awaitEffects(w, effects)
+		case len(w.due) > 0 || s.offerOwed() || !flushed && (thorough || !s.judge.Quiet()):
+			flushed = s.awaitOffers(w, thorough)
+		default:
+			// An offer can overtake the RESCIND, on another stream, that made room for it.
+			// So an overdraft must outlast a flush.
+			if o := s.judge.Overdraft(); o != nil && o.Owner != w.overdrawn {
 				w.overdrawn = o.Owner
-				p.flush(true)
+				s.flush()
 				continue
 			}
-			p.endWait(w, false)
+			s.end(w, false)
 			return
-		} else {
-			flushed = p.awaitOffers(w, thorough)
 		}
-		if p.noteExits(); p.working() && p.overdue(w) {
+		s.daemons.noteExits()
+		if s.rec.working() && s.overdue(w) {
+			s.end(w, true)
 			return
 		}
 	}
 }
 
-func (p *play) awaitEffects(w *wait, due []*properties.Wait) {
+func (s *settler) awaitEffects(w *wait, due []*properties.Wait) {
 	var reads []master.Call_Type
 	for _, d := range due {
 		if d.Read != 0 && !slices.Contains(reads, d.Read) {
@@ -86,163 +109,127 @@ func (p *play) awaitEffects(w *wait, due []*properties.Wait) {
 	switch {
 	case len(reads) > 0 && w.elapsed() >= w.nextRead:
 		for _, call := range reads {
-			p.readState(call)
+			s.rec.ReadState(call)
 		}
 		if slices.ContainsFunc(due, func(d *properties.Wait) bool { return d.Read != 0 && !d.Met() }) {
 			w.nextRead = w.elapsed() + w.pause()
 		}
-	case w.elapsed() >= max(w.nextKick, p.timing.Hurried/2):
-		p.kick()
-		p.flush(true)
+	case w.elapsed() >= max(w.nextKick, s.timing.Hurried/2):
+		s.kick()
+		s.flush()
 		w.barriers, w.nextKick = w.barriers+1, w.elapsed()+w.pause()/2
 	default:
-		p.awaitRecords(min(w.pause(), p.untilNextTry()))
+		s.rec.awaitRecords(min(w.pause(), s.actors.untilNextTry()))
 	}
 }
 
 // awaitOffers gives the allocator a turn, and reports whether every stream was flushed after it.
-func (p *play) awaitOffers(w *wait, thorough bool) bool {
-	if w.barriers > 1 && (len(p.Due()) > 0 || p.Shortfall(p.now()) != nil) {
-		p.awaitRecords(w.pause())
+func (s *settler) awaitOffers(w *wait, thorough bool) bool {
+	if w.barriers > 1 && s.owed() {
+		s.rec.awaitRecords(w.pause())
 	}
-	p.kick()
+	s.kick()
 	// What is owed usually comes at once. If it leaves nothing free, the rest of the barrier can be saved.
-	patience := time.Now().Add(min(p.timing.Hurried/10+p.timedInterval(), time.Second))
-	for p.receive(); w.barriers == 0 && p.working() && p.Shortfall(p.now()) != nil && time.Now().Before(patience); p.receive() {
-		p.awaitRecords(time.Until(patience))
-	}
-	if !thorough && p.Quiet() && len(p.Due()) == 0 {
+	patience := s.clock.now() + min(s.timing.Hurried/10+s.interval, time.Second)
+	s.receiveWhile(patience, func() bool { return w.barriers == 0 && s.offerOwed() })
+	if !thorough && s.judge.Quiet() && len(s.judge.Due()) == 0 {
 		return false
 	}
 	w.barriers++
-	p.flush(true)
+	s.flush()
 	return true
 }
 
-func (p *play) timedInterval() time.Duration {
-	if p.Start.Stepped {
-		return 0
+// receiveWhile records what arrives, as long as a condition holds and a time has not passed.
+func (s *settler) receiveWhile(end time.Duration, holds func() bool) {
+	for s.rec.receive(); s.rec.working() && holds() && s.clock.now() < end; s.rec.receive() {
+		s.rec.awaitRecords(end - s.clock.now())
 	}
-	if p.loan != nil {
-		return min(p.Start.AllocationInterval, longestInterval)
-	}
-	return p.Start.AllocationInterval
 }
 
-// overdue ends a wait, as expired, if what is owed has been given its time.
-func (p *play) overdue(w *wait) bool {
-	if w.barriers < hurriedBarriers {
+func (s *settler) AwaitTime(end time.Duration) { s.receiveWhile(end+1, func() bool { return true }) }
+
+func (s *settler) AwaitAnswers() {
+	w, due := s.newWait(nil), func() bool { return len(s.judge.Due()) > 0 }
+	s.receiveWhile(w.began+s.timing.Effect, due)
+	if s.rec.working() && due() {
+		s.end(w, true)
+	}
+}
+
+// awaitNewcomer gives a framework that has just subscribed the time to be offered what it can get.
+func (s *settler) awaitNewcomer() {
+	w := s.newWait(nil)
+	for ; s.rec.working(); w.barriers++ {
+		unanswered := len(s.judge.Due()) > 0 && w.elapsed() < s.timing.Offer
+		if w.barriers >= hurriedBarriers && w.elapsed() >= 5*s.interval && !unanswered {
+			break
+		}
+		s.kick()
+		s.flush()
+		s.rec.awaitRecords(s.interval)
+	}
+	s.end(w, false)
+}
+
+// overdue reports whether what is owed has been given its time.
+func (s *settler) overdue(w *wait) bool {
+	if w.barriers < hurriedBarriers || !slices.Equal(s.judge.Due(), w.due) || !s.owed() {
 		return false
 	}
-	due := p.Due()
-	if !slices.Equal(due, w.due) || len(due) == 0 && p.Shortfall(p.now()) == nil {
-		return false
-	}
-	deadline, hurried := p.timing.Offer+3*p.timedInterval(), 5*p.timedInterval()
-	if !p.Start.Stepped {
-		hurried += p.timing.Hurried / 4
-	}
-	for _, d := range those(due, func(d *properties.Wait) bool { return !d.NeedsAllocation }) {
-		timers, retry := d.Timer+3*p.timedInterval(), time.Duration(0)
-		if d.NeedsPings {
-			timers += p.timing.Ping
-		}
-		if d.NeedsRetry {
-			retry = p.timing.Retry
-		}
-		deadline, hurried = max(deadline, p.timing.Effect+timers+retry), max(hurried, p.timing.Hurried+timers+retry/3)
-	}
+	deadline, hurried := s.deadlines(w)
 	if w.elapsed() >= deadline && w.barriers >= patientBarriers {
-		p.endWait(w, true)
 		return true
 	}
-	if p.options.Enough == nil || w.elapsed() < max(hurried, w.nextAsk) {
+	if s.enough == nil || w.elapsed() < max(hurried, w.nextAsk) {
 		return false
 	}
 	w.nextAsk = 2*w.elapsed() + 10*time.Millisecond
-	expiry := history.Record{At: p.now(), Settle: &history.Settle{Waited: w.elapsed(), Expired: true}}
-	if !p.options.Enough(slices.Concat(p.History, history.History{expiry, {At: expiry.At, End: &history.End{}}})) {
-		return false
-	}
-	p.result.Hurried = true
-	p.endWait(w, true)
-	return true
+	now := s.clock.now()
+	s.hurried = s.enough(slices.Concat(s.judge.History, history.History{
+		{At: now, Settle: &history.Settle{Waited: w.elapsed(), Expired: true}},
+		{At: now, End: &history.End{}},
+	}))
+	return s.hurried
 }
 
-func (p *play) endWait(w *wait, expired bool) {
-	p.expired = expired
-	p.record(history.Record{Settle: &history.Settle{Waited: w.elapsed(), Expired: expired}})
+// deadlines says how long a wait must last to prove an absence, and how long to make it likely.
+func (s *settler) deadlines(w *wait) (proven, likely time.Duration) {
+	proven, likely = s.timing.Offer+3*s.interval, 5*s.interval
+	if !s.judge.Start.Stepped {
+		likely += s.timing.Hurried / 4
+	}
+	for _, d := range w.effects() {
+		timers, retry := d.Timer+3*s.interval, time.Duration(0)
+		if d.NeedsPings {
+			timers += s.timing.Ping
+		}
+		if d.NeedsRetry {
+			retry = s.timing.Retry
+		}
+		proven, likely = max(proven, s.timing.Effect+timers+retry), max(likely, s.timing.Hurried+timers+retry/3)
+	}
+	return proven, likely
 }
 
-// kick makes a stepped allocator run.
-func (p *play) kick() {
-	if p.witness == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(p.ctx, p.timing.Call)
-	defer cancel()
-	if reply, err := p.master.Do(ctx, p.witness.revive); err != nil {
-		p.fail("the barrier failed: %v", err)
-	} else if reply.Status != http.StatusAccepted {
-		p.fail("the barrier's REVIVE got %d %.200q", reply.Status, reply.Body)
-	}
+func (s *settler) end(w *wait, expired bool) {
+	s.expired = s.expired || expired
+	s.rec.Record(history.Record{Settle: &history.Settle{Waited: w.elapsed(), Expired: expired}})
 }
+
+func (s *settler) kick() { s.rec.check(s.witness.kick(s.rec.api), "the barrier failed") }
 
 // awaitAllocator returns when the allocator has done all that it was asked to.
-func (p *play) awaitAllocator() {
+func (s *settler) awaitAllocator() {
 	// This call queues behind the allocator. The first may overtake the run that a kick asked for; the second cannot.
-	for i := 0; i < 2 && p.working(); i++ {
-		if _, err := p.read(p.ctx, master.Call_GET_MAINTENANCE_STATUS); err != nil {
-			p.fail("the barrier failed: %v", err)
-		}
+	for i := 0; i < 2 && s.rec.working(); i++ {
+		_, err := s.rec.api.Read(master.Call_GET_MAINTENANCE_STATUS)
+		s.rec.check(err, "the barrier failed")
 	}
 }
 
-// flush returns when all that the master and its allocator had to send has arrived. Unless told to record it, it leaves it in the inbox.
-func (p *play) flush(record bool) {
-	if record {
-		p.awaitAllocator()
-	}
-	id := p.name(barrierPrefix)
-	var waiting []*stream
-	var senders sync.WaitGroup
-	for _, f := range those(p.Frameworks, (*model.Framework).Connected) {
-		// An invented agent id gets an answer even from a new master that is waiting for its agents.
-		out := p.schedulerCall(f, reconcileCall(scheduler.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: id}, AgentID: &mesos.AgentID{Value: id}}))
-		waiting = append(waiting, p.streams[f.Stream.Number])
-		senders.Go(func() { p.transmit(out) })
-	}
-	senders.Wait()
-	for deadline := time.Now().Add(p.timing.Call); p.working(); p.awaitRecords(100 * time.Millisecond) {
-		if record {
-			p.receive()
-		}
-		if waiting = slices.DeleteFunc(waiting, func(s *stream) bool { return p.passed(s, id) }); len(waiting) == 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			p.fail("a RECONCILE of an unknown task was not answered within %v", p.timing.Call)
-		}
-	}
-}
-
-// passed reports whether a barrier, or the end of the stream, has come through on a stream.
-func (p *play) passed(s *stream, barrier string) bool {
-	passed := s.closed || s.flushed == barrier
-	p.inbox.each(func(r *history.Record) {
-		passed = passed || r.Stream == s.number && (r.Closed != nil || r.Event.GetUpdate().GetStatus().TaskID.Value == barrier)
-	})
-	return passed
-}
-
-// react does what schedulers and executors do by themselves, and reports whether it did anything.
-func (p *play) react() bool {
-	before := len(p.History)
-	for _, f := range p.Frameworks {
-		if f.Connected() && !p.actors[f.Name].withholds {
-			p.acknowledgeAll(f)
-		}
-	}
-	p.playExecutors()
-	return len(p.History) > before
+// flush returns when all that the master and its allocator had to send is recorded.
+func (s *settler) flush() {
+	s.awaitAllocator()
+	s.rec.flushStreams(s.rec.receive)
 }

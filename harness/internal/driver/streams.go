@@ -3,6 +3,8 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,9 +13,12 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/executor"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
 
+	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/wire"
 	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // These stop a case on a cluster that floods its streams, while its history can still be read back.
@@ -24,15 +29,14 @@ const (
 
 // A stream is one open subscription: of a scheduler, an executor or the operator.
 type stream struct {
-	number   int
-	cancel   context.CancelFunc
-	closed   bool
-	gate     atomic.Pointer[chan struct{}] // the stream is not read until this is closed
-	flushed  string                        // the latest barrier that came through
-	executor *playedExecutor               // if it is an executor's
+	cancel  context.CancelFunc
+	closed  bool
+	gate    atomic.Pointer[chan struct{}] // the stream is not read until this is closed
+	flushed string                        // the latest barrier that came through
+	deliver func(*executor.Event)         // takes an executor's events once they are recorded
 }
 
-// An inbox holds what the readers have received, in order, until the play records it.
+// An inbox holds what the readers have received, in order, until the recorder takes it.
 type inbox struct {
 	mutex        sync.Mutex
 	records      []history.Record
@@ -60,47 +64,51 @@ func (in *inbox) takeAll() []history.Record {
 	return taken
 }
 
-// each shows the records without taking them.
-func (in *inbox) each(visit func(*history.Record)) {
+// peek returns the records without taking them.
+func (in *inbox) peek() []history.Record {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	for i := range in.records {
-		visit(&in.records[i])
-	}
+	return in.records
 }
 
-// open sends a subscribing call and records it. If a stream comes of it, its events go to the inbox.
-func (p *play) open(client *wire.Client, request wire.Request, r history.Record) *stream {
-	ctx, cancel := context.WithCancel(p.ctx)
-	impatience := time.AfterFunc(p.timing.Call, cancel)
-	sent := p.now()
-	reply, body, err := client.Open(ctx, request)
+func (r *recorder) stream(number int) *stream { return r.streams[number-1] }
+
+// open sends a subscribing call to a daemon and records it. If a stream comes of it, its events go to the inbox.
+func (r *recorder) open(daemon string, out *cases.Outgoing) *stream {
+	ctx, cancel := context.WithCancel(r.api.ctx)
+	impatience := time.AfterFunc(r.api.timing.Call, cancel)
+	var body *wire.Stream
+	r.exchange(out, func(request wire.Request) (reply wire.Reply, err error) {
+		reply, body, err = r.api.client(daemon).Open(ctx, request)
+		return reply, err
+	})
 	impatience.Stop()
-	r.Exchange = envelope(request, sent, reply, err)
 	if body == nil {
 		cancel()
-		if r.ExecutorCall == nil { // an executor tries again, since its agent may be recovering
-			p.record(r)
+		if out.ExecutorCall == nil { // an executor tries again, since its agent may be recovering
+			r.Record(out.Record)
 		}
 		return nil
 	}
-	s := &stream{number: len(p.streams) + 1, cancel: cancel}
-	p.streams[s.number], r.Stream = s, s.number
-	p.record(r)
-	encoding := wire.Protobuf
-	if strings.HasPrefix(reply.ContentType, string(wire.JSON)) {
-		encoding = wire.JSON
-	}
-	p.readers.Go(func() { p.inbox.put(s.read(ctx, body, encoding, r, &p.inbox)) })
+	s := &stream{cancel: cancel}
+	r.streams = append(r.streams, s)
+	out.Stream = len(r.streams)
+	r.Record(out.Record)
+	r.readers.Go(func() {
+		defer body.Close()
+		end := history.Record{Who: out.Who, Stream: out.Stream, Executor: out.Executor}
+		end.Closed = &history.Closed{Garbled: s.read(ctx, body, out, &r.inbox)}
+		r.inbox.put(end)
+	})
 	return s
 }
 
-// read passes on a stream's events, and returns the record of its end.
-func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Encoding, opened history.Record, in *inbox) history.Record {
-	defer body.Close()
-	blank := history.Record{Who: opened.Who, Stream: opened.Stream, Executor: opened.Executor}
-	end := blank
-	end.Closed = &history.Closed{}
+// read passes on a stream's events until it ends, and returns what was wrong with its bytes, if anything.
+func (s *stream) read(ctx context.Context, body *wire.Stream, opened *cases.Outgoing, in *inbox) (garbled string) {
+	encoding := wire.Protobuf
+	if strings.HasPrefix(opened.ReplyType, string(wire.JSON)) {
+		encoding = wire.JSON
+	}
 	for {
 		if gate := s.gate.Load(); gate != nil {
 			select {
@@ -109,19 +117,19 @@ func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Enco
 			}
 		}
 		data, err := body.Next()
-		if errors.Is(err, wire.ErrFraming) {
-			end.Closed.Garbled = err.Error()
-		}
 		in.count.Add(1)
-		if in.bytes.Add(int64(len(data))); err != nil || in.flooded() {
-			return end
+		in.bytes.Add(int64(len(data)))
+		if errors.Is(err, wire.ErrFraming) {
+			return err.Error()
+		} else if err != nil || in.flooded() {
+			return ""
 		}
-		r := blank
-		switch {
-		case opened.ExecutorCall != nil:
+		r := history.Record{Who: opened.Who, Stream: opened.Stream, Executor: opened.Executor}
+		switch opened.API {
+		case history.ExecutorAPI:
 			r.ExecutorEvent = &executor.Event{}
 			err = encoding.Decode(data, r.ExecutorEvent)
-		case opened.OperatorCall != nil:
+		case history.OperatorAPI:
 			r.OperatorEvent = &master.Event{}
 			err = encoding.Decode(data, r.OperatorEvent)
 			pruneEvent(r.OperatorEvent)
@@ -131,59 +139,109 @@ func (s *stream) read(ctx context.Context, body *wire.Stream, encoding wire.Enco
 			pruneCapabilities(r.Event)
 		}
 		if err != nil {
-			end.Closed.Garbled = err.Error()
-			return end
+			return err.Error()
 		}
 		in.put(r)
 	}
 }
 
 // receive records what has arrived.
-func (p *play) receive() {
-	arrived := p.inbox.takeAll()
-	if p.inbox.flooded() {
-		p.fail("the cluster sent more than %d events, or %d MiB of them, in one case", maxRecords, maxBytes>>20)
+func (r *recorder) receive() {
+	arrived := r.inbox.takeAll()
+	if r.inbox.flooded() {
+		r.Fail("the cluster sent more than %d events, or %d MiB of them, in one case", maxRecords, maxBytes>>20)
 		return
 	}
-	for _, r := range arrived {
-		s := p.streams[r.Stream]
-		if id := r.Event.GetUpdate().GetStatus().TaskID.Value; strings.HasPrefix(id, barrierPrefix) {
+	for _, record := range arrived {
+		s := r.stream(record.Stream)
+		if id := updatedTask(record); strings.HasPrefix(id, barrierPrefix) {
 			s.flushed = id
-			continue
-		}
-		if s.closed {
-			continue
-		}
-		s.closed = r.Closed != nil
-		p.record(r)
-		if s.executor != nil && r.ExecutorEvent != nil {
-			s.executor.events = append(s.executor.events, r.ExecutorEvent)
+		} else if !s.closed {
+			s.closed = record.Closed != nil
+			r.Record(record)
+			if record.ExecutorEvent != nil {
+				s.deliver(record.ExecutorEvent)
+			}
 		}
 	}
 }
+
+func updatedTask(r history.Record) string { return r.Event.GetUpdate().GetStatus().TaskID.Value }
 
 // awaitRecords returns when something has arrived, or after a while.
-func (p *play) awaitRecords(longest time.Duration) {
-	timer := time.NewTimer(longest)
-	defer timer.Stop()
+func (r *recorder) awaitRecords(longest time.Duration) {
 	select {
-	case <-p.inbox.ready:
-	case <-timer.C:
-	case <-p.ctx.Done():
+	case <-r.inbox.ready:
+	case <-r.clock.after(longest):
+	case <-r.api.ctx.Done():
 	}
 }
 
-// closeStream ends a stream from this side. What was still on its way is lost.
-func (p *play) closeStream(who string, number int) {
-	s := p.streams[number]
+func (r *recorder) Disconnect(f *model.Framework) {
+	s := r.stream(f.Stream.Number)
 	s.cancel()
 	s.closed = true
-	p.record(history.Record{Who: who, Stream: number, Closed: &history.Closed{ByClient: true}})
+	r.Record(history.Record{Who: f.Name, Stream: f.Stream.Number, Closed: &history.Closed{ByClient: true}})
 }
 
-func (p *play) closeStreams() {
-	for _, s := range p.streams {
+func (r *recorder) closeStreams() {
+	for _, s := range r.streams {
 		s.cancel()
 	}
-	p.readers.Wait()
+	r.readers.Wait()
+}
+
+// barrierPrefix begins the ids of invented tasks, whose updates are left out of the history.
+const barrierPrefix = "barrier-"
+
+// reconcileInvented names an invented agent too, which gets an answer even from a master that waits for its agents.
+func (r *recorder) reconcileInvented(f *model.Framework, id string) *cases.Outgoing {
+	return r.schedulers.Call(f, calls.Reconcile(calls.ReconcileTasks(map[string]string{id: "invented"})))
+}
+
+// flushStreams returns when all that the master had sent to the schedulers has arrived.
+// Unless it is received meanwhile, it stays in the inbox.
+func (r *recorder) flushStreams(meanwhile func()) {
+	r.barriers++
+	id := fmt.Sprint(barrierPrefix, r.barriers)
+	var waiting []int
+	var questions []*cases.Outgoing
+	for _, f := range cases.Those(r.judge.Frameworks, (*model.Framework).Connected) {
+		waiting, questions = append(waiting, f.Stream.Number), append(questions, r.reconcileInvented(f, id))
+	}
+	r.transmitTogether(questions)
+	passed := func(number int) bool {
+		s := r.stream(number)
+		return s.closed || s.flushed == id || slices.ContainsFunc(r.inbox.peek(), func(record history.Record) bool {
+			return record.Stream == number && (record.Closed != nil || updatedTask(record) == id)
+		})
+	}
+	for deadline := r.clock.now() + r.api.timing.Call; r.working(); r.awaitRecords(100 * time.Millisecond) {
+		meanwhile()
+		waiting = slices.DeleteFunc(waiting, passed)
+		if len(waiting) == 0 {
+			return
+		}
+		if r.clock.now() > deadline {
+			r.Fail("a RECONCILE of an unknown task was not answered within %v", r.api.timing.Call)
+		}
+	}
+}
+
+func (r *recorder) Stall(f *model.Framework, kind history.FaultKind) (resume func()) {
+	// So many answers of this size are more than the sockets between a master and a scheduler hold.
+	const answers, size = 96, 64 << 10
+	gate, number := make(chan struct{}), f.Stream.Number
+	r.stream(number).gate.Store(&gate)
+	r.Record(history.Record{Who: f.Name, Stream: number, Fault: &history.Fault{Kind: kind}})
+	out := r.reconcileInvented(f, barrierPrefix+strings.Repeat("x", size))
+	out.Call.Reconcile.Tasks, out.ContentType = slices.Repeat(out.Call.Reconcile.Tasks, answers), string(wire.Protobuf)
+	r.Transmit(out)
+	if !out.OK() {
+		r.Fail("a large RECONCILE got %d %s", out.Status, out.ReplyText)
+	}
+	return func() {
+		close(gate)
+		r.Record(history.Record{Who: f.Name, Stream: number, Fault: &history.Fault{Kind: history.Unstall}})
+	}
 }

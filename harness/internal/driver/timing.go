@@ -14,9 +14,15 @@ type Timing struct {
 
 // TimingFor returns the limits for real Mesos or for the simulator inside this process, stretched by a factor.
 func TimingFor(inProcess bool, scale float64) Timing {
-	t := Timing{Call: 20 * time.Second, Offer: 5 * time.Second, Effect: 15 * time.Second, Retry: 45 * time.Second, Ping: 5 * time.Second, Hurried: 700 * time.Millisecond}
+	t := Timing{
+		Call: 20 * time.Second, Offer: 5 * time.Second, Effect: 15 * time.Second,
+		Retry: 45 * time.Second, Ping: 5 * time.Second, Hurried: 700 * time.Millisecond,
+	}
 	if inProcess {
-		t = Timing{Call: 10 * time.Second, Offer: 500 * time.Millisecond, Effect: time.Second, Retry: 4 * time.Second, Ping: 4 * time.Second, Hurried: 60 * time.Millisecond}
+		t = Timing{
+			Call: 10 * time.Second, Offer: 500 * time.Millisecond, Effect: time.Second,
+			Retry: 4 * time.Second, Ping: 4 * time.Second, Hurried: 60 * time.Millisecond,
+		}
 	}
 	for _, limit := range []*time.Duration{&t.Call, &t.Offer, &t.Effect, &t.Retry, &t.Ping, &t.Hurried} {
 		*limit = time.Duration(float64(*limit) * scale)
