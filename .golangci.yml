@@ -20,7 +20,7 @@ linters:
     rules:
       # Temporary: these packages are not yet within 120 columns.
       - linters: [lll]
-        path: ^(cases/|harness/internal/driver/|properties/(model/|history/|[^/]*\.go))
+        path: ^(cases/|harness/internal/driver/)
     presets:
       - std-error-handling
 formatters:

@@ -93,8 +93,8 @@ func Test(t *testing.T, o Options) {
 func (o Options) plan(catalogue []properties.Property) (plan runner.Plan, err error) {
 	for i, p := range catalogue {
 		taken := slices.ContainsFunc(catalogue[:i], func(q properties.Property) bool { return q.ID == p.ID })
-		if p.ID == "" || p.Check == nil || taken {
-			return plan, fmt.Errorf("the property %q needs an id of its own and a Check", p.ID)
+		if p.ID == "" || p.Check == nil && p.Watch == nil || taken {
+			return plan, fmt.Errorf("the property %q needs an id of its own, and a Check or a Watch", p.ID)
 		}
 	}
 	for _, c := range o.ExtraCases {

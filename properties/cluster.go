@@ -2,6 +2,7 @@ package properties
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,18 +14,22 @@ var clusterProperties = []Property{{
 	ID:        "cluster.survives",
 	Guarantee: "No master or agent dies unless a step killed it.",
 	Source:    Suite,
+	Kinds:     kinds("master *", "agent *"),
 	Benign:    true, // a crash is reported whatever came before it; Judge itself stops there
-	Check: func(c *Checker) {
-		for _, s := range c.Settles {
-			c.Exercised(s.At)
-		}
-		for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
-			when := ""
-			if slices.ContainsFunc(c.Offers, (*model.Offer).OfDestroyedVolume) {
-				when = ", after offering a destroyed volume"
+	Watch: func(c *Checker) {
+		destroyers := followDestroyedVolumes(c)
+		On(c, func(e model.Settled) { c.Exercised(e.At) })
+		c.Finally(func() {
+			c.ExercisedIf(len(c.Settles) == 0 && c.Ended, c.At)
+			for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
+				when := ""
+				if slices.Contains(slices.Collect(maps.Values(destroyers)), destroyedMeanwhile) {
+					when = ", after offering a destroyed volume"
+				}
+				c.Violation(crash.At, crashKind(crash), "%v ended with status %d%s: %s",
+					named(crash.Daemon, crash.Agent), Fact("status", crash.Status), when, Fact("fatal", crash.Fatal))
 			}
-			c.Violation(crash.At, crashKind(crash), "%s ended with status %d%s: %s", crash.Daemon, crash.Status, when, crash.Fatal)
-		}
+		})
 	},
 }}
 

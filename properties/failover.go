@@ -1,8 +1,13 @@
 package properties
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/master"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/model"
@@ -13,57 +18,146 @@ var failoverProperties = []Property{{
 	Guarantee: "Quota, weights, the maintenance schedule and deactivations survive a restart of the master.",
 	Source:    "quota.md, weights.md and maintenance.md",
 	Needs:     needs(history.Faults),
-	Check:     func(c *Checker) { c.Kept(model.RegistrySurvives, "forgotten") },
+	Assumes:   Settles | OnlyClient,
+	Kinds:     kinds("forgotten"),
+	Watch: func(c *Checker) {
+		On(c, func(model.MasterRestarted) {
+			awaitModes(c, "forgotten")
+			if len(c.Quota) > 0 {
+				c.AwaitRead("forgotten", master.Call_GET_QUOTA, func(r *master.Response) error {
+					return quotasDiffer(c, r)
+				})
+			}
+			if len(c.Weights) > 0 {
+				c.AwaitRead("forgotten", master.Call_GET_WEIGHTS, func(r *master.Response) error {
+					return weightsDiffer(c, r)
+				})
+			}
+			c.AwaitRead("forgotten", master.Call_GET_AGENTS, func(r *master.Response) error {
+				return deactivationsDiffer(c, r)
+			}).Unless(agentsReturn(c))
+		})
+	},
 }, {
 	ID:        "failover.tasks-survive",
 	Guarantee: "A new master learns of every running task from its agents.",
 	Source:    availabilityGuide + "Dealing with Partitioned or Failed Masters",
 	Needs:     needs(history.Faults),
-	Check:     func(c *Checker) { c.Kept(model.TasksSurviveMaster, "forgotten") },
+	Assumes:   Settles | OnlyClient,
+	Kinds:     kinds("forgotten"),
+	Watch: func(c *Checker) {
+		On(c, func(model.MasterRestarted) {
+			c.AwaitRead("forgotten", master.Call_GET_STATE, func(r *master.Response) error {
+				return tasksDiffer(c, r.GetGetState())
+			}).Unless(agentsReturn(c))
+		})
+	},
 }, {
 	ID:        "failover.offers-die-with-master",
 	Guarantee: "No offer outlives the master that made it.",
 	Source:    "reconciliation.md, Offer Reconciliation",
 	Needs:     needs(history.Faults),
-	Check:     func(c *Checker) { rejected(c, model.OldMaster) },
+	Kinds:     refusedKinds(flaws(model.OldMaster)),
+	Watch:     func(c *Checker) { acceptsRejected(c, model.OldMaster) },
 }, {
-	ID:        "failover.reconciliation-converges",
-	Guarantee: "After a fault, once every agent has been heard from, reconciliation answers each task with its true state.",
-	Source:    "reconciliation.md, and " + availabilityGuide + "Agent Reregistration",
-	Needs:     needs(history.Faults),
-	Check:     func(c *Checker) { answered(c, func(q *model.Question) bool { return q.AfterFault }) },
+	ID: "failover.reconciliation-converges",
+	Guarantee: "After a fault, once every agent has been heard from, " +
+		"reconciliation answers each task with its true state.",
+	Source:  "reconciliation.md, and " + availabilityGuide + "Agent Reregistration",
+	Needs:   needs(history.Faults),
+	Assumes: Settles | OnlyClient,
+	Kinds:   kinds("unanswered", "wrong-state"),
+	Watch:   func(c *Checker) { reconciled(c, func(bool) bool { return c.FirstFault != 0 }) },
 }, {
 	ID:        "failover.one-leader",
 	Guarantee: "Of several masters, exactly one serves at a time.",
 	Source:    "high-availability.md",
 	Needs:     needs(history.ZooKeeper),
-	Check: func(c *Checker) {
-		for step := range where(c.Steps, func(s *model.Step) bool { return len(s.Replies) > 1 }) {
-			serving := leaders(step)
-			c.Require(len(serving) == 1, step.Replies[len(step.Replies)-1].At, "not-one", "the masters that serve are %v", serving)
-		}
+	Assumes:   Settles,
+	Kinds:     kinds("not-one"),
+	Watch: func(c *Checker) {
+		onPoll(c, func(replies []*model.Exchange, serving []string) {
+			if len(replies) > 1 {
+				c.Require(len(serving) == 1, replies[len(replies)-1].At, "not-one",
+					"the masters that serve are %v", Fact("masters", serving))
+			}
+		})
 	},
 }, {
 	ID:        "failover.followers-redirect",
 	Guarantee: "A master that does not lead answers 307, and names the one that does.",
 	Source:    schedulerAPI + "Master detection",
 	Needs:     needs(history.ZooKeeper),
-	Check: func(c *Checker) {
-		for step := range where(c.Steps, func(s *model.Step) bool { return len(leaders(s)) == 1 }) {
-			leader := leaders(step)[0]
-			for x := range where(step.Replies, func(x *model.Exchange) bool { return x.Who != leader }) {
-				c.Require(x.Status == http.StatusTemporaryRedirect && strings.Contains(x.Envelope().Location, "//"+leader+":"), x.At, "no-redirect",
-					"%s answered %d with the location %q, while %s leads", x.Who, x.Status, x.Envelope().Location, leader)
+	Assumes:   Settles,
+	Kinds:     kinds("no-redirect"),
+	Watch: func(c *Checker) {
+		onPoll(c, func(replies []*model.Exchange, serving []string) {
+			if len(serving) != 1 {
+				return
 			}
-		}
+			for x := range where(replies, func(x *model.Exchange) bool { return x.To != serving[0] }) {
+				location := x.Envelope().Location
+				redirects := x.Status == http.StatusTemporaryRedirect && strings.Contains(location, "//"+serving[0]+":")
+				c.Require(redirects, x.At, "no-redirect", "%s answered %d with the location %q, while %s leads",
+					Fact("master", x.To), Fact("status", x.Status), location, serving[0])
+			}
+		})
 	},
 }}
 
-// leaders names the masters that served a step's call.
-func leaders(step *model.Step) []string {
-	var names []string
-	for x := range where(step.Replies, func(x *model.Exchange) bool { return x.OK() }) {
-		names = append(names, x.Who)
+// onPoll gives a function each round's replies of chosen masters, and the names of those that served the call.
+func onPoll(c *Checker, react func(replies []*model.Exchange, serving []string)) {
+	var replies []*model.Exchange
+	On(c, func(e model.OtherCalled) {
+		if e.To != "" && e.API == history.OperatorAPI {
+			replies = append(replies, e.Exchange)
+		}
+	})
+	On(c, func(model.Settled) {
+		var serving []string
+		for x := range where(replies, (*model.Exchange).Taken) {
+			serving = append(serving, x.To)
+		}
+		react(replies, serving)
+		replies = nil
+	})
+}
+
+func agentsReturn(c *Checker) func() bool {
+	return func() bool {
+		return slices.ContainsFunc(c.Agents, func(a *model.Agent) bool { return a.Link == model.Returning })
 	}
-	return names
+}
+
+func quotasDiffer(c *Checker, r *master.Response) error {
+	var listed, want []string
+	for _, config := range r.GetGetQuota().GetStatus().Configs {
+		if q := model.QuotaOf(config); !q.Empty() {
+			listed = append(listed, fmt.Sprint(config.Role, " ", q))
+		}
+	}
+	for role, q := range c.Quota {
+		want = append(want, fmt.Sprint(role, " ", q))
+	}
+	return compareLists("GET_QUOTA", listed, want)
+}
+
+func weightsDiffer(c *Checker, r *master.Response) error {
+	for _, role := range c.WeightedRoles() {
+		weight := c.Weights[role]
+		listed := func(w mesos.WeightInfo) bool { return w.GetRole() == role && w.Weight == weight }
+		if weight != 1 && !slices.ContainsFunc(r.GetGetWeights().GetWeightInfos(), listed) {
+			return Wrong("GET_WEIGHTS lacks the weight %v of %s", weight, Fact("role", role))
+		}
+	}
+	return nil
+}
+
+func deactivationsDiffer(c *Checker, r *master.Response) error {
+	for _, a := range c.Agents {
+		if a.Link == model.Connected && a.In(r.GetAgents).GetDeactivated() != (a.Deactivated != 0) {
+			return Wrong("the new master is wrong about whether %v is deactivated", a)
+		}
+	}
+	return nil
 }

@@ -3,19 +3,15 @@ package properties_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"flag"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/mesoscheck/mesoscheck/properties"
@@ -90,7 +86,8 @@ func TestHistoriesWithMissingMembersAreJudged(t *testing.T) {
 				text, _ := json.Marshal(&h[i])
 				_ = json.Unmarshal(text, &value)
 				text, _ = json.Marshal(spoil(random, value))
-				if json.Unmarshal(text, &spoiled) == nil && (spoiled.Exchange == nil) == (h[i].Exchange == nil) { // as the reader requires
+				err := json.Unmarshal(text, &spoiled)
+				if err == nil && (spoiled.Exchange == nil) == (h[i].Exchange == nil) { // as the reader requires
 					h[i] = spoiled
 				}
 			}
@@ -113,24 +110,6 @@ func TestScrambledHistoriesAreJudged(t *testing.T) {
 			checkJudgement(t, h)
 		}
 	})
-}
-
-// Histories are written and read by a quicker route than mesos-go's own, which must make no difference.
-func TestHistoriesAreWhatMesosGoWouldWriteAndRead(t *testing.T) {
-	for _, h := range recordings(t) {
-		var ours, theirs bytes.Buffer
-		err := h.Write(&ours)
-		decoder := json.NewDecoder(&ours)
-		for i := range h {
-			var again history.Record
-			if err = errors.Join(err, decoder.Decode(&again), json.NewEncoder(&theirs).Encode(&h[i])); err != nil || !cmp.Equal(again, h[i], cmpopts.EquateEmpty()) {
-				t.Fatalf("mesos-go reads record %d of %s differently: %v", i, h[0].Start.Case, err)
-			}
-		}
-		if again, err := history.Read("theirs", &theirs); err != nil || !reflect.DeepEqual(again, h) {
-			t.Fatalf("what mesos-go writes of %s is read differently: %v", h[0].Start.Case, err)
-		}
-	}
 }
 
 func FuzzJudge(f *testing.F) {

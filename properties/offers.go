@@ -1,93 +1,51 @@
 package properties
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/model"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 var offerProperties = []Property{{
-	ID:        "offers.isolated",
-	Guarantee: "No framework can use or take away another's offer, or inverse offer, by naming its id.",
-	Source:    Suite,
-	Check: func(c *Checker) {
-		c.Kept(model.ForeignOfferSurvives, "offer-lost")
-		c.Kept(model.ForeignInverseSurvives, "inverse-offer-lost")
-		rejected(c, model.ForeignOffer)
-	},
-}, {
-	ID:        "offers.invalid-after-disconnect",
-	Guarantee: "After a closed stream or a takeover no earlier offer works, and its resources are offered again.",
-	Source:    "reconciliation.md, Offer Reconciliation",
-	Check: func(c *Checker) {
-		rejected(c, model.Stale)
-		c.Reoffered(model.Reconnected)
-	},
-}, {
-	ID:        "offers.single-use",
-	Guarantee: "An offer that has been accepted or declined does not work again.",
-	Source:    schedulerAPI + "ACCEPT",
-	Check:     func(c *Checker) { rejected(c, model.Used) },
-}, {
-	ID:        "offers.rescind-final",
-	Guarantee: "RESCIND names an offer that the framework was made, and that offer no longer works.",
-	Source:    schedulerAPI + "RESCIND",
-	Check: func(c *Checker) {
-		rejected(c, model.Withdrawn)
-		for r := range where(c.Rescinds, func(r model.Rescind) bool { return r.Offer == nil }) {
-			c.Violation(r.At, "unknown-offer", "%v got a RESCIND for %q, which it was never offered", r.Framework, r.ID)
-		}
-	},
-}, {
-	ID:        "offers.no-leak-on-invalid-accept",
-	Guarantee: "A rejected or partly invalid ACCEPT answers every task and launches nothing invalid, and what was valid and unused is offered again.",
-	Source:    Suite,
-	Check: func(c *Checker) {
-		rejected(c, model.NoOffers, model.UnknownOffer, model.RepeatedOffer, model.MixedAgents, model.MixedRoles)
-		c.Reoffered(model.InvalidAccept)
-	},
-}, {
-	ID:        "offers.executor-resources-return",
-	Guarantee: "An executor's resources are offered again when it exits, even while older offers are held, and the fragments combine in one ACCEPT.",
-	Source:    Suite,
-	Check: func(c *Checker) {
-		c.Reoffered(model.ExecutorExited)
-		stillValid(c, func(a *model.Accept) bool { return len(a.Offers) > 1 })
-	},
-}, {
-	ID:        "offers.held-stay-valid",
-	Guarantee: "An offer works until it is used or rescinded, or its framework's subscription ends.",
-	Source:    schedulerAPI + "OFFERS",
-	Check:     func(c *Checker) { stillValid(c, func(a *model.Accept) bool { return len(a.Offers) == 1 }) },
-}, {
 	ID:        "offers.unique-ids",
 	Guarantee: "No two offers have the same id.",
 	Source:    "mesos.proto, OfferID",
-	Check: func(c *Checker) {
-		for _, o := range c.Offers {
-			c.Require(o.Namesake == nil, o.At, "reused", "%v has the same id as %v", o, o.Namesake)
-		}
+	Kinds:     kinds("reused"),
+	Watch: func(c *Checker) {
+		On(c, func(e model.OfferMade) {
+			c.Require(e.Namesake == nil, e.At, "reused", "%v has the same id as %v", e.Offer, e.Namesake)
+		})
 	},
 }, {
 	ID:        "offers.well-formed",
 	Guarantee: "An offer holds valid resources of one known agent, for one role of the framework that receives it.",
 	Source:    "mesos.proto, Offer",
+	Kinds:     kinds("offered", "wrong-agent", "wrong-framework", "bad-resources", "mixed-roles"),
+	Watch:     func(c *Checker) { notOffered(c, model.NotItsRole, nil, "that is not one of its roles") },
 	Check: func(c *Checker) {
-		c.Barred(model.NotItsRole, "that is not one of its roles")
 		for _, o := range c.Offers {
-			otherRole := func(r mesos.Resource) bool { return r.AllocationInfo != nil && r.AllocationInfo.GetRole() != o.Role }
+			wire := o.Wire
+			otherRole := func(r mesos.Resource) bool {
+				return r.AllocationInfo != nil && r.AllocationInfo.GetRole() != o.Role
+			}
 			switch {
-			case o.Agent == nil || o.Agent.Hostname != o.Wire.Hostname:
-				c.Violation(o.At, "wrong-agent", "%v names agent %q on host %q, which do not go together", o, o.Wire.AgentID.Value, o.Wire.Hostname)
-			case o.Wire.FrameworkID.Value != o.Framework.ID:
-				c.Violation(o.At, "wrong-framework", "%v went to %v but names framework %q", o, o.Framework, o.Wire.FrameworkID.Value)
+			case o.Agent == nil || o.Agent.Hostname != wire.Hostname:
+				c.Violation(o.At, "wrong-agent", "%v names agent %q on host %q, which do not go together",
+					o, wire.AgentID.Value, wire.Hostname)
+			case wire.FrameworkID.Value != o.Framework.ID:
+				c.Violation(o.At, "wrong-framework", "%v went to %v but names framework %q",
+					o, o.Framework, wire.FrameworkID.Value)
 			case o.Malformed != nil:
 				c.Violation(o.At, "bad-resources", "%v has a malformed %v", o, o.Malformed)
 			default:
-				c.Require(!slices.ContainsFunc(o.Wire.Resources, otherRole), o.At, "mixed-roles", "%v is for role %s but has resources allocated to another", o, o.Role)
+				c.Require(!slices.ContainsFunc(wire.Resources, otherRole), o.At, "mixed-roles",
+					"%v is for role %s but has resources allocated to another", o, Fact("role", o.Role))
 			}
 		}
 	},
@@ -95,87 +53,109 @@ var offerProperties = []Property{{
 	ID:        "offers.timeout",
 	Guarantee: "With --offer_timeout, an offer that is held for longer is rescinded.",
 	Source:    schedulerAPI + "OFFERS",
-	Check:     func(c *Checker) { c.Kept(model.OfferTimedOut, "not-rescinded") },
+	Assumes:   Settles,
+	Kinds:     kinds("not-rescinded"),
+	Watch: func(c *Checker) {
+		onAwaited(c, history.OfferTimeouts, func() {
+			timeout := c.Start.OfferTimeout
+			for _, a := range c.Agents {
+				for o := range where(a.Held, func(*model.Offer) bool { return timeout > 0 }) {
+					wait := awaitRescind(c, "not-rescinded", o, fmt.Sprint("offers time out after ", timeout))
+					wait.Timer = max(c.History[o.At].At+timeout-c.Now, 0)
+				}
+			}
+		})
+	},
 }, {
 	ID:        "offers.minimum-size",
 	Guarantee: "No offer is smaller than --min_allocatable_resources.",
 	Source:    "configuration/master.md, --min_allocatable_resources",
+	Assumes:   Settles,
+	Kinds:     kinds("too-small"),
 	Benign:    true,
-	Check: func(c *Checker) {
-		c.Barred(model.TooSmall, "")
-		for o := range where(c.Offers, func(o *model.Offer) bool { return !o.Allocatable }) {
-			c.Violation(o.At, "too-small", "%v holds only %v; the minimum is %s", o, o.Resources, c.Start.MinAllocatable)
-		}
+	Watch: func(c *Checker) {
+		tooSmall := func(b model.Bar) bool { return b.Kind == model.TooSmall }
+		On(c, func(e model.Settled) { c.ExercisedIf(slices.ContainsFunc(e.Withheld, tooSmall), e.At) })
+		On(c, func(e model.OfferMade) {
+			if o := e.Offer; !c.Allocatable(o.Framework, o.Role, o.Resources) {
+				c.Violation(o.At, "too-small", "%v holds only %v; the minimum is %s",
+					o, Fact("resources", o.Resources), c.Start.MinAllocatable)
+			}
+		})
 	},
 }, {
 	ID:        "offers.constraints-honoured",
 	Guarantee: "A role gets no offers from agents that its offer constraints exclude.",
 	Source:    "scheduler.proto, OfferConstraints",
 	Needs:     needs(history.OfferConstraints),
+	Assumes:   Settles,
+	Kinds:     kinds("offered"),
 	Benign:    true,
-	Check:     func(c *Checker) { c.Barred(model.Constrained, "its constraints exclude that agent") },
+	Watch:     func(c *Checker) { notOffered(c, model.Constrained, nil, "its constraints exclude that agent") },
 }, {
 	ID:        "offers.conserved",
 	Guarantee: "No resources are lost, and none are offered or used twice.",
 	Source:    Suite,
-	Check: func(c *Checker) {
-		c.Reoffered(model.Unexplained, model.Declined, model.Rescinded, model.Converted, model.TaskEnded, model.AtMinimum)
-		for s := range where(c.Settles, func(s *model.Settle) bool { return s.Overdraft != nil }) {
-			o := s.Overdraft
-			c.Violation(s.At, overdraftKind(o), "%v: %v has %v more than the agent had left", o.Agent, o.Owner, o.Excess)
-		}
+	Assumes:   Settles | OnlyClient,
+	Kinds: kinds("not-offered", "exactly-the-minimum", "given-twice", "volume-destroyed-by-operator",
+		"volume-destroyed-in-same-role", "volume-destroyed-in-other-role", destroyedMeanwhile),
+	Watch: func(c *Checker) {
+		reoffered(c, "not-offered", model.Unexplained, model.Declined, model.Rescinded, model.Converted,
+			model.TaskEnded)
+		reoffered(c, "exactly-the-minimum", atMinimum)
+		destroyed := followDestroyedVolumes(c)
+		onOverdraft(c, func(at int, o *model.Overdraft) {
+			kind := "given-twice"
+			if offer, ok := o.Owner.(*model.Offer); ok && o.Excess.Where(isShared).Equal(o.Excess) {
+				kind = cmp.Or(destroyed[offer], kind)
+			}
+			c.Violation(at, kind, "%v: %v has %v more than the agent had left",
+				o.Agent, o.Owner, Fact("excess", o.Excess))
+		})
 	},
 }}
 
-// overdraftKind sets apart the offers that were left with a shared volume that someone else destroyed.
-func overdraftKind(o *model.Overdraft) string {
-	switch offer, _ := o.Owner.(*model.Offer); o.Destroyer {
-	case "":
-		return "given-twice"
-	case model.ByOperator:
-		return "volume-destroyed-by-operator"
-	case model.Meanwhile:
-		return "volume-offered-while-destroyed"
-	case offer.Role:
-		return "volume-destroyed-in-same-role"
-	}
-	return "volume-destroyed-in-other-role"
-}
+func isShared(k resources.Kind) bool { return k.Shared }
 
-// rejected requires that each task of an ACCEPT with flawed offer ids is answered, and does not start.
-func rejected(c *Checker, flaws ...model.Flaw) {
-	for accept := range c.AcceptsWith(flaws...) {
-		for _, t := range accept.Tasks {
-			refusedWith(c, t, accept.Flaw, mesos.TASK_LOST, mesos.TASK_DROPPED)
+// onOverdraft has a function called for a settle at which an agent has given out more than it has.
+// An effect that is overdue would explain that, and is reported in its place.
+func onOverdraft(c *Checker, react func(at int, o *model.Overdraft)) {
+	On(c, func(e model.Settled) {
+		if e.Overdraft != nil && !c.judge.overdue {
+			react(e.At, e.Overdraft)
 		}
-	}
+	})
 }
 
-// refusedWith requires that an invalid task's first update has one of some states.
-func refusedWith(c *Checker, t *model.Task, flaw model.Flaw, states ...mesos.TaskState) {
-	if len(t.Updates) == 0 {
-		c.Paid(t.Answer, "launched-"+string(flaw))
-		return
-	}
-	u := t.Updates[0]
-	kind := "launched-" + string(flaw)
-	if model.Terminal(u.State) && len(u.Status.UUID) == 0 {
-		kind = "wrong-state"
-	}
-	c.Require(slices.Contains(states, u.State), u.At, kind, "%v is invalid (%s) and should get %v, but got %v", t, flaw, states, u.State)
-}
+// destroyedMeanwhile is the kind for a volume that a periodic allocation offered while it was being destroyed.
+const destroyedMeanwhile = "volume-offered-while-destroyed"
 
-// stillValid requires that the master does not take valid offers for invalid.
-func stillValid(c *Checker, match func(*model.Accept) bool) {
-	for accept := range c.AcceptsWith("") {
-		for t := range where(accept.Tasks, func(t *model.Task) bool { return match(accept) && len(t.Updates) > 0 }) {
-			u := t.Updates[0]
-			c.Require(!hasReason(u, mesos.REASON_INVALID_OFFERS), u.At, "valid-offers-refused",
-				"%v held %v, but %v got %v: %q", accept.Framework, accept.Offers, t, u.State, u.Status.GetMessage())
+// followDestroyedVolumes keeps, for each offer of a shared volume that someone else has destroyed,
+// the kind of violation that it is if the offer is not rescinded.
+func followDestroyedVolumes(c *Checker) map[*model.Offer]string {
+	destroyed := map[*model.Offer]string{}
+	var recalled resources.Set // in this round
+	On(c, func(e model.ResourcesConverted) {
+		for _, o := range e.Agent.Held {
+			volumes := o.Resources.Common(e.From.Where(isShared))
+			switch {
+			case e.Flaw != "" || len(volumes) == 0 || e.Accept != nil && slices.Contains(e.Accept.Offers, o):
+				continue
+			case e.Accept == nil:
+				destroyed[o] = "volume-destroyed-by-operator"
+			case e.Accept.Role == o.Role:
+				destroyed[o] = "volume-destroyed-in-same-role"
+			default:
+				destroyed[o] = "volume-destroyed-in-other-role"
+			}
+			recalled = recalled.Plus(volumes)
 		}
-	}
-}
-
-func hasReason(u *model.Update, reason mesos.TaskStatus_Reason) bool {
-	return u.Status.Reason != nil && *u.Status.Reason == reason
+	})
+	On(c, func(e model.OfferMade) {
+		if !c.Start.Stepped && e.Ended == "" && len(e.Resources.Common(recalled)) > 0 {
+			destroyed[e.Offer] = destroyedMeanwhile
+		}
+	})
+	On(c, func(model.Settled) { recalled = nil })
+	return destroyed
 }

@@ -61,7 +61,8 @@ func TestABreakdownHidesItsSymptomsButNotACrash(t *testing.T) {
 	h := load(t, "pairs/filter-ignored.bad")
 	h = h[:slices.IndexFunc(h, func(r history.Record) bool { return r.Settle != nil && r.Settle.Expired })]
 	broken := history.Record{End: &history.End{Problem: "the engine has gone"}}
-	if j := properties.Replay(append(slices.Clone(h), broken), properties.Catalogue()).Judgement(); len(j.Violations) > 0 || j.Inconclusive != broken.End.Problem {
+	j := judged(append(slices.Clone(h), broken))
+	if len(j.Violations) > 0 || j.Inconclusive != broken.End.Problem {
 		t.Errorf("a breakdown gave %+v, want it inconclusive", j)
 	}
 	crash := history.Record{Who: "master", Exit: &history.Exit{Status: 134, Fatal: "F0101 master.cpp:1] Check failed"}}

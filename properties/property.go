@@ -1,5 +1,5 @@
-// Package properties is what must hold of Mesos. Each property is a pure
-// function of a history, read through its ledger.
+// Package properties is what must hold of Mesos. Each property is a pure function of a history,
+// which it reads through the [model.Model].
 package properties
 
 import (
@@ -7,23 +7,48 @@ import (
 	"strings"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
-// A Property is one guarantee and the way to check it.
+// A Property is one guarantee and the way to check it. It needs Watch, Check or both.
 type Property struct {
 	ID        string // topic.what-holds
 	Guarantee string // one sentence
 	Source    string // where Mesos promises it; see also [Suite] and [Observed]
 	Needs     []history.Feature
+	// Assumes says what a history must be like for the property to be judged on it.
+	Assumes Assumption
+	// Kinds lists the kinds of its violations. A * stands for a part that the cluster's answer decides.
+	Kinds []string
 	// Benign is set if the rest of a history can still be judged after a
-	// violation. Otherwise the ledger may be wrong from there on, and judging stops.
+	// violation. Otherwise the model may be wrong from there on, and judging stops.
 	Benign bool
-	Check  func(*Checker)
+	// Watch is called before the first record, to say with [On] what to check and to await as the history unfolds.
+	Watch func(*Checker)
+	// Check is called after the last record.
+	Check func(*Checker)
+}
+
+// An Assumption is a set of things that hold of each history that the suite records, but not of every history.
+type Assumption int
+
+// The assumptions.
+const (
+	// Settles holds if the history says when the cluster had done all that it owed.
+	// Nothing else can show that something is missing.
+	Settles Assumption = 1 << iota
+	// OnlyClient holds if the history has every call that the cluster got.
+	OnlyClient
+)
+
+func (a Assumption) String() string {
+	return [...]string{"", "settles", "only client", "settles, only client"}[a&(Settles|OnlyClient)]
 }
 
 // The sources that are not a text of Mesos's.
 const (
-	// Suite marks a requirement of this suite: without it no scheduler can work, or users have been hurt by its absence.
+	// Suite marks a requirement of this suite:
+	// without it no scheduler can work, or users have been hurt by its absence.
 	Suite = "a requirement of this suite"
 	// Observed marks what Mesos does but nowhere promises. Such a property is advisory.
 	Observed = "observed in Apache Mesos, not promised"
@@ -60,10 +85,24 @@ func (p Property) DisabledBy(disabled map[history.Feature]string) history.Featur
 // record, the first in this order is reported, so the general ones come last.
 func Catalogue() []Property {
 	return slices.Concat(
-		clusterProperties, httpProperties, authenticationProperties, frameworkProperties, agentProperties, failoverProperties,
-		maintenanceProperties, reservationProperties, volumeProperties, operationProperties,
-		filterProperties, quotaProperties, fairnessProperties, taskProperties, offerProperties, operatorProperties,
+		clusterProperties, httpProperties, authenticationProperties,
+		frameworkProperties, agentProperties, failoverProperties, maintenanceProperties, drainingProperties,
+		reservationProperties, volumeProperties, operationProperties, filterProperties, quotaProperties,
+		fairnessProperties, launchProperties, taskProperties, executorProperties, reconciliationProperties,
+		offerUseProperties, offerProperties, operatorProperties,
 	)
 }
 
 func needs(features ...history.Feature) []history.Feature { return features }
+
+func kinds(names ...string) []string { return names }
+
+// flawKinds makes a kind of each flaw, and adds some others.
+func flawKinds(prefix string, flaws []model.Flaw, others ...string) []string {
+	for _, flaw := range flaws {
+		others = append(others, prefix+string(flaw))
+	}
+	return others
+}
+
+func flaws(list ...model.Flaw) []model.Flaw { return list }

@@ -1,8 +1,8 @@
 package history
 
 import (
-"cmp"
-"time"
+	"cmp"
+	"time"
 )
 
 // An API is one of the interfaces of Mesos. A history may name others than those listed here.

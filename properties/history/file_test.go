@@ -14,7 +14,8 @@ import (
 
 var sample = History{
 	{Start: &Start{Format: Format, Version: "1.11.0"}},
-	{At: 5, Who: "f", Exchange: &Exchange{API: SchedulerAPI, Status: 202}, Call: &scheduler.Call{Type: scheduler.Call_REVIVE}},
+	{At: 5, Who: "f", Exchange: &Exchange{API: SchedulerAPI, Status: 202},
+		Call: &scheduler.Call{Type: scheduler.Call_REVIVE}},
 	{At: 9, End: &End{}},
 }
 
@@ -67,7 +68,8 @@ func TestBadHistoriesAreRefusedWithTheirPlace(t *testing.T) {
 }
 
 func TestFeaturesFollowTheVersion(t *testing.T) {
-	for version, want := range map[string]bool{"1.7.1": false, "1.9.0": true, "1.10.0-acme": true, "2.0.0": true, "trunk": true} {
+	drains := map[string]bool{"1.7.1": false, "1.9.0": true, "1.10.0-acme": true, "2.0.0": true, "trunk": true}
+	for version, want := range drains {
 		if got := slices.Contains(FeaturesOf(version), Draining); got != want {
 			t.Errorf("%s has draining: %v, want %v", version, got, want)
 		}
@@ -75,8 +77,10 @@ func TestFeaturesFollowTheVersion(t *testing.T) {
 }
 
 func TestAnEnumValueWithoutANameIsSavedAndRead(t *testing.T) {
-	status := mesos.TaskStatus{TaskID: mesos.TaskID{Value: "77"}, State: mesos.TASK_LOST.Enum(), Reason: new(mesos.TaskStatus_Reason(77))}
-	h := History{{Start: &Start{Format: Format}}, {Event: &scheduler.Event{Type: -1, Update: &scheduler.Event_Update{Status: status}}}}
+	status := mesos.TaskStatus{TaskID: mesos.TaskID{Value: "77"}, State: mesos.TASK_LOST.Enum(),
+		Reason: new(mesos.TaskStatus_Reason(77))}
+	h := History{{Start: &Start{Format: Format}},
+		{Event: &scheduler.Event{Type: -1, Update: &scheduler.Event_Update{Status: status}}}}
 	var text strings.Builder
 	if err := h.Write(&text); err != nil {
 		t.Fatal(err)

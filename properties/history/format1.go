@@ -60,7 +60,8 @@ func (h History) migrate1() {
 			r.Exchange.Raced = racing
 		}
 		for _, op := range r.Call.GetAccept().GetOperations() {
-			for _, task := range slices.Concat(op.GetLaunch().GetTaskInfos(), op.GetLaunchGroup().GetTaskGroup().Tasks) {
+			tasks := slices.Concat(op.GetLaunch().GetTaskInfos(), op.GetLaunchGroup().GetTaskGroup().Tasks)
+			for _, task := range tasks {
 				if task.Command != nil {
 					start.Commands[task.Command.GetValue()] = Brief
 				}

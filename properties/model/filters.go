@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,8 +13,9 @@ import (
 
 const (
 	defaultRefusal = 5 * time.Second
-	longestRefusal = 365 * 24 * time.Hour
-	// ShortRefusal is the longest filter that an await-filters step waits out.
+	// LongestRefusal is as long as a filter lasts, whatever a framework asks for.
+	LongestRefusal = 365 * 24 * time.Hour
+	// ShortRefusal is the most that a filter may have left if it is to be waited out.
 	ShortRefusal = 2 * time.Second
 )
 
@@ -27,46 +30,52 @@ type filterKey struct {
 	agent *Agent
 }
 
-// A filter is resources that a framework has refused. It surely holds until
-// one time, and surely no longer after another.
+// A filter is resources that a framework has refused. It surely holds until one time,
+// and surely no longer after its expiry.
 type filter struct {
 	restriction
-	resources resources.Set
-	until     time.Duration
-	expiry    time.Duration
-	bar       Bar
+	resources     resources.Set
+	until, expiry time.Duration
+	asked         float64 // as refuse_seconds
 }
 
-// addFilter notes the filter that a call puts on what it leaves of an offer. Without a call it is the default filter.
-func (l *Model) addFilter(o *Offer, refused resources.Set, x *Exchange, sure bool) {
+// refuse notes the filter that a call puts on what it leaves of an offer. Without a call it is the default filter.
+func (o *Offer) refuse(refused resources.Set, x *Exchange, sure bool) {
+	line := o.Framework.line
 	var filters *mesos.Filters
-	sent := l.now
+	sent := line.Now
 	if x != nil {
-		filters, sent = x.Call.GetAccept().GetFilters(), x.Sent
-		if x.Call.Decline != nil {
-			filters = x.Call.Decline.Filters
-		}
+		filters, sent = cmp.Or(x.Call.GetDecline().GetFilters(), x.Call.GetAccept().GetFilters()), x.Sent
 	}
 	asked := filters.GetRefuseSeconds()
 	if asked == 0 || len(refused) == 0 {
 		return
 	}
-	length, bar := seconds(asked), Filtered
+	length := seconds(asked)
 	if asked < 0 {
 		length = defaultRefusal
 	}
-	if asked < 0 || asked > longestRefusal.Seconds() {
-		bar = FilteredExtremely
-	}
-	key := filterKey{o.Role, o.Agent}
-	o.Framework.filters[key] = append(o.Framework.filters[key], &filter{
-		restriction: restriction{l.at, sure && !o.Resources.Any(shared)},
+	added := &filter{
+		restriction: restriction{line.At, sure && !o.Resources.Any(shared)},
 		resources:   refused,
 		until:       sent + length,
-		expiry:      l.now + max(length, l.Start.AllocationInterval),
-		bar:         bar,
-	})
+		expiry:      line.Now + max(length, line.Start.AllocationInterval),
+		asked:       asked,
+	}
+	key := filterKey{o.Role, o.Agent}
+	o.Framework.filters[key] = append(o.Framework.filters[key], added)
+	o.Agent.filters = append(o.Agent.filters, added)
 }
+
+// Filters reports whether the framework has had a filter on an agent since its last REVIVE, and whether one may last.
+func (f *Framework) Filters(role string, a *Agent) (had, lasts bool) {
+	filters := f.filters[filterKey{role, a}]
+	unexpired := func(filter *filter) bool { return f.line.Now <= filter.expiry }
+	return len(filters) > 0, slices.ContainsFunc(filters, unexpired)
+}
+
+// Restricted reports whether a REVIVE may make a difference to a framework.
+func (*FrameworkSet) Restricted(f *Framework) bool { return len(f.suppressed)+len(f.filters) > 0 }
 
 // doubtFilters marks filters that the master may or may not have cleared.
 func (f *Framework) doubtFilters(match func(filterKey) bool) {
@@ -77,18 +86,11 @@ func (f *Framework) doubtFilters(match func(filterKey) bool) {
 	}
 }
 
-// disproveFilters stops relying on filters that an offer has broken, so that one fault is reported once.
-func (f *Framework) disproveFilters(o *Offer) {
-	if o.Despite == Filtered || o.Despite == FilteredExtremely || o.Despite == FilteredPastRevive {
-		f.doubtFilters(func(k filterKey) bool { return k.role == o.Role })
-	}
-}
-
-// outlives reports whether an offer is the first since a filter on its resources expired.
-func (l *Model) outlives(o *Offer) bool {
+// outlivesFilter reports whether the offer is the first since a filter on its resources expired.
+func (o *Offer) outlivesFilter() bool {
 	first := false
 	for _, filter := range o.Framework.filters[filterKey{o.Role, o.Agent}] {
-		if filter.sure && l.now >= filter.until && filter.resources.Contains(o.Resources) {
+		if filter.sure && o.Framework.line.Now >= filter.until && filter.resources.Contains(o.Resources) {
 			first, filter.sure = true, false
 		}
 	}
@@ -100,90 +102,94 @@ func (f *Framework) named(roles []string) (_ []string, sure bool) {
 	if len(roles) == 0 {
 		return f.Roles, true
 	}
-	return roles, containsAll(f.Roles, roles)
+	return roles, !slices.ContainsFunc(roles, func(role string) bool { return !slices.Contains(f.Roles, role) })
 }
 
-func (l *Model) revive(f *Framework, roles []string) {
+func (f *Framework) revive(roles []string) {
 	roles, sure := f.named(roles)
-	if !sure {
-		f.doubtFilters(func(k filterKey) bool { return slices.Contains(roles, k.role) })
-		for _, role := range roles {
-			if r, ok := f.suppressed[role]; ok {
-				f.suppressed[role] = restriction{since: r.since}
-			}
+	revived := func(key filterKey) bool { return slices.Contains(roles, key.role) }
+	for _, role := range roles {
+		if r, ok := f.suppressed[role]; ok && sure {
+			delete(f.suppressed, role)
+			f.unblock(role, Revived)
+		} else if ok {
+			f.suppressed[role] = restriction{since: r.since}
 		}
+	}
+	if !sure {
+		f.doubtFilters(revived)
 		return
 	}
-	for _, role := range roles {
-		if _, ok := f.suppressed[role]; ok {
-			delete(f.suppressed, role)
-			l.unblock(Revived, f, role)
-		}
-	}
-	for key, filters := range f.filters {
-		if slices.Contains(roles, key.role) {
-			delete(f.filters, key)
-			l.unblock(Revived, f, key.role)
-			continue
-		}
-		for _, filter := range filters {
-			filter.bar = FilteredPastRevive
+	f.RevivedAt = f.line.At
+	for _, role := range roles { // in order, since the first to free something is taken for the cause
+		before := len(f.filters)
+		maps.DeleteFunc(f.filters, func(key filterKey, _ []*filter) bool { return key.role == role })
+		if len(f.filters) < before {
+			f.unblock(role, Revived)
 		}
 	}
 }
 
-func (l *Model) suppress(f *Framework, roles []string) {
+func (f *Framework) suppress(roles []string) {
 	roles, sure := f.named(roles)
 	for _, role := range roles {
-		if slices.Contains(f.Roles, role) {
-			f.suppress(role, restriction{l.at, sure})
+		if slices.Contains(f.Roles, role) && !f.suppressed[role].sure {
+			f.suppressed[role] = restriction{f.line.At, sure}
 		}
 	}
 }
 
-func (f *Framework) suppress(role string, r restriction) {
-	if !f.suppressed[role].sure {
-		f.suppressed[role] = r
+// setSuppressed follows the suppressed_roles of a SUBSCRIBE or an UPDATE_FRAMEWORK.
+func (f *Framework) setSuppressed(roles []string) {
+	for _, role := range slices.Sorted(maps.Keys(f.suppressed)) {
+		if !slices.Contains(roles, role) {
+			delete(f.suppressed, role)
+			f.doubtFilters(func(k filterKey) bool { return k.role == role })
+			f.unblock(role, Unsuppressed)
+		}
+	}
+	f.doubtFilters(func(k filterKey) bool { return !slices.Contains(f.Roles, k.role) })
+	for _, role := range roles {
+		if !f.suppressed[role].sure {
+			f.suppressed[role] = restriction{f.line.At, true}
+		}
 	}
 }
 
+// eachFilter shows every filter, with the time that it has left at most.
+func (set *FrameworkSet) eachFilter(visit func(f *Framework, role string, left time.Duration)) {
+	for _, f := range set.Frameworks {
+		for key, filters := range f.filters {
+			for _, filter := range filters {
+				visit(f, key.role, filter.expiry-set.line.Now)
+			}
+		}
+	}
+}
+
+func short(left time.Duration) bool { return left > 0 && left <= ShortRefusal }
+
 // ShortFiltersEnd is when the last filter that is about to expire has done so, or zero if there is none.
-func (l *Model) ShortFiltersEnd() time.Duration {
-	var end time.Duration
-	l.eachShortFilter(func(_ *Framework, _ filterKey, filter *filter) { end = max(end, filter.expiry) })
+func (set *FrameworkSet) ShortFiltersEnd() (end time.Duration) {
+	set.eachFilter(func(_ *Framework, _ string, left time.Duration) {
+		if short(left) {
+			end = max(end, set.line.Now+left)
+		}
+	})
 	return end
 }
 
 // OnlyLongFilters reports whether there are filters, and each of them has too long left to be waited out.
-func (l *Model) OnlyLongFilters() bool {
-	long, all := 0, 0
-	for _, f := range l.Frameworks {
-		for _, filters := range f.filters {
-			for _, filter := range filters {
-				if all++; filter.expiry-l.now > ShortRefusal {
-					long++
-				}
-			}
+func (set *FrameworkSet) OnlyLongFilters() bool {
+	var lefts []time.Duration
+	set.eachFilter(func(_ *Framework, _ string, left time.Duration) { lefts = append(lefts, left) })
+	return len(lefts) > 0 && slices.Min(lefts) > ShortRefusal
+}
+
+func (set *FrameworkSet) outwaitFilters() {
+	set.eachFilter(func(f *Framework, role string, left time.Duration) {
+		if short(left) {
+			f.unblock(role, Expired)
 		}
-	}
-	return long > 0 && long == all
+	})
 }
-
-func (l *Model) eachShortFilter(visit func(*Framework, filterKey, *filter)) {
-	for _, f := range l.Frameworks {
-		for key, filters := range f.filters {
-			for _, filter := range filters {
-				if left := filter.expiry - l.now; left > 0 && left <= ShortRefusal {
-					visit(f, key, filter)
-				}
-			}
-		}
-	}
-}
-
-func (l *Model) awaitFilters() {
-	l.eachShortFilter(func(f *Framework, key filterKey, _ *filter) { l.unblock(Expired, f, key.role) })
-}
-
-// Restricted reports whether a REVIVE may make a difference to a framework.
-func (l *Model) Restricted(f *Framework) bool { return len(f.suppressed)+len(f.filters) > 0 }

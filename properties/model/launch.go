@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,23 +9,6 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
-)
-
-// The flaws of a task.
-const (
-	BadOffers     Flaw = "bad-offers" // its ACCEPT has a flaw
-	BadID         Flaw = "bad-id"
-	DuplicateID   Flaw = "duplicate-id"
-	WrongAgent    Flaw = "wrong-agent"
-	NoCommand     Flaw = "no-command"
-	TwoCommands   Flaw = "command-and-executor"
-	NoResources   Flaw = "no-resources"
-	BadResources  Flaw = "bad-resources"
-	NegativeGrace Flaw = "negative-grace"
-	HasID         Flaw = "operation-id"
-	TooLarge      Flaw = "too-large"
-	SamePort      Flaw = "same-port"
-	BadGroup      Flaw = "bad-group" // another member has a flaw
 )
 
 // LongestName is the length of the longest id that Mesos takes. It makes file names of ids, and of roles.
@@ -35,12 +19,15 @@ func validID(id string) bool {
 }
 
 // newTask reads a task of an ACCEPT, and finds the flaws that do not depend on its executor or its size.
-func (l *Model) newTask(a *Accept, op *mesos.Offer_Operation, info *mesos.TaskInfo) *Task {
+func (set *TaskSet) newTask(a *Accept, op *mesos.Offer_Operation, info *mesos.TaskInfo) *Task {
 	f := a.Framework
-	t := &Task{At: l.at, ID: info.TaskID.Value, Framework: f, Agent: a.agent, Role: a.role, Accept: a}
+	t := &Task{At: set.line.At, ID: info.TaskID.Value, Framework: f, Agent: a.agent, Role: a.Role, Accept: a}
 	var malformed error
 	t.Resources, malformed = resources.FromProto(info.Resources)
-	t.exits = info.Command != nil && l.Start.Commands[info.Command.GetValue()] != history.Endless
+	if info.Command != nil {
+		t.lifetime = set.line.Start.Commands[info.Command.GetValue()]
+		t.mayExit = t.lifetime != history.Endless
+	}
 	switch earlier := f.tasks[t.ID]; {
 	case a.Flaw != "":
 		t.Flaw = BadOffers
@@ -59,14 +46,14 @@ func (l *Model) newTask(a *Accept, op *mesos.Offer_Operation, info *mesos.TaskIn
 	case len(info.Resources) == 0:
 		t.Flaw = NoResources
 	}
-	a.Tasks, l.Tasks = append(a.Tasks, t), append(l.Tasks, t)
+	a.Tasks, set.Tasks = append(a.Tasks, t), append(set.Tasks, t)
 	return t
 }
 
-func (l *Model) launch(a *Accept, op *mesos.Offer_Operation) {
+func (set *TaskSet) launch(a *Accept, op *mesos.Offer_Operation) {
 	for i := range op.Launch.TaskInfos {
 		info := &op.Launch.TaskInfos[i]
-		t := l.newTask(a, op, info)
+		t := set.newTask(a, op, info)
 		switch {
 		case t.Flaw != "":
 		case info.Command == nil && info.Executor == nil:
@@ -74,17 +61,17 @@ func (l *Model) launch(a *Accept, op *mesos.Offer_Operation) {
 		case info.Command != nil && info.Executor != nil:
 			t.Flaw = TwoCommands
 		default:
-			t.Flaw = l.place(a, info.Executor, t)
+			t.Flaw = set.place(a, info.Executor, t)
 		}
-		l.admit(t)
+		t.admit()
 	}
 }
 
-func (l *Model) launchGroup(a *Accept, op *mesos.Offer_Operation) {
+func (set *TaskSet) launchGroup(a *Accept, op *mesos.Offer_Operation) {
 	var group []*Task
 	var sum resources.Set
 	for i := range op.LaunchGroup.TaskGroup.Tasks {
-		t := l.newTask(a, op, &op.LaunchGroup.TaskGroup.Tasks[i])
+		t := set.newTask(a, op, &op.LaunchGroup.TaskGroup.Tasks[i])
 		switch {
 		case t.Flaw != "":
 		case slices.ContainsFunc(group, func(member *Task) bool { return member.ID == t.ID }):
@@ -96,64 +83,87 @@ func (l *Model) launchGroup(a *Accept, op *mesos.Offer_Operation) {
 	}
 	flaw := BadGroup
 	if !slices.ContainsFunc(group, func(t *Task) bool { return t.Flaw != "" }) {
-		flaw = l.place(a, &op.LaunchGroup.Executor, group...)
+		flaw = set.place(a, &op.LaunchGroup.Executor, group...)
 	}
 	for _, t := range group {
-		if t.Group = group; t.Flaw == "" {
-			t.Flaw = flaw
-		}
+		t.Group, t.Flaw = group, cmp.Or(t.Flaw, flaw)
 	}
 	for _, t := range group {
-		l.admit(t)
+		t.admit()
 	}
 }
 
 // place takes the resources of some tasks, and those of their executor if it is a new one.
-func (l *Model) place(a *Accept, info *mesos.ExecutorInfo, tasks ...*Task) Flaw {
+func (set *TaskSet) place(a *Accept, info *mesos.ExecutorInfo, tasks ...*Task) Flaw {
 	var need resources.Set
 	for _, t := range tasks {
 		need = need.Plus(t.Resources)
 	}
-	e := a.Framework.executor(info.GetExecutorID().Value)
+	f := a.Framework
+	e := f.Executor(info.GetExecutorID().Value)
 	isNew := info != nil && (e == nil || e.Exited || e.Agent != a.agent)
 	if isNew {
-		e = &Executor{At: l.at, ID: info.ExecutorID.Value, Info: *info, Framework: a.Framework, Agent: a.agent, Role: a.role}
+		e = &Executor{At: a.At, ID: info.ExecutorID.Value, Info: *info, Framework: f, Agent: a.agent, Role: a.Role}
 		e.Resources, _ = resources.FromProto(info.Resources)
 		need = need.Plus(e.Resources)
 	}
-	if !a.take(need) {
+	if !a.left.Contains(need) {
 		return TooLarge
 	}
+	a.left = a.left.Beyond(need.Where(unshared)) // a shared volume stays
 	if isNew {
-		l.Executors, a.Framework.Executors = append(l.Executors, e), append(a.Framework.Executors, e)
+		set.Executors, f.Executors = append(set.Executors, e), append(f.Executors, e)
 		a.agent.Executors = append(a.agent.Executors, e)
 	}
 	for _, t := range tasks {
-		if t.Executor = e; e != nil {
-			e.Tasks = append(e.Tasks, t)
-		}
+		t.Executor = e
+	}
+	if e != nil {
+		e.Tasks = append(e.Tasks, tasks...)
 	}
 	return ""
 }
 
-// admit enters a task into the accounts, and notes what answer it is owed.
-func (l *Model) admit(t *Task) {
-	f := t.Framework
+// admit enters the task into the state of its framework and its agent.
+func (t *Task) admit() {
+	f, a := t.Framework, t.Agent
 	if t.Flaw != "" {
 		f.refusals[t.ID] = append(f.refusals[t.ID], t)
-		t.Answer = l.owe(LaunchAnswered, func() bool { return len(t.Updates) > 0 },
-			"%v, which is invalid (%s), got no update", t, t.Flaw).unless(f.offline)
+		f.line.emit(TaskLaunched{t})
 		return
 	}
-	f.tasks[t.ID], f.Tasks, t.Agent.Tasks = t, append(f.Tasks, t), append(t.Agent.Tasks, t)
-	t.Answer = l.owe(LaunchAnswered, func() bool { return t.Ran || t.Final != nil },
-		"%v did not reach TASK_RUNNING", t).about(t)
-	t.AfterDrain = t.Agent.pastDrain
 	t.findClashes()
-	if t.Clashes || t.reusesID || t.exits || slices.ContainsFunc(t.Group, func(member *Task) bool { return member.exits }) {
-		t.Ending = true
+	f.tasks[t.ID], f.Tasks, a.Tasks, a.Launched = t, append(f.Tasks, t), append(a.Tasks, t), append(a.Launched, t)
+	t.Ending = t.Ending || t.Clashes || t.reusesID
+	if t.mayExit {
+		t.mayEnd()
 	}
-	if t.exits {
-		l.oweEnd(UpdateForwarded, t, "its command has exited")
+	f.line.emit(TaskLaunched{t})
+	if t.lifetime == history.Brief {
+		t.mustEnd(CommandExited)
 	}
+}
+
+// findClashes looks for an executor on a command task's agent that may have the task's id, which
+// the task's own executor would take. No event says when an agent has let go of an executor.
+func (t *Task) findClashes() {
+	if t.Executor != nil {
+		return
+	}
+	t.Clashes = slices.ContainsFunc(t.Framework.Executors, func(e *Executor) bool {
+		return e.ID == t.ID && e.Agent == t.Agent
+	})
+	t.reusesID = t.Framework.tasks[t.ID] != nil && slices.ContainsFunc(t.Framework.Tasks, func(earlier *Task) bool {
+		return earlier.ID == t.ID && earlier.Agent == t.Agent && earlier.Executor == nil
+	})
+}
+
+// decideReuse follows the first update of a command task that has the id of an earlier one.
+// Unless the agent has dropped it for that, it is an ordinary task again, and needs a reason to end.
+func (t *Task) decideReuse(s *mesos.TaskStatus) {
+	round := &t.Framework.line.Round
+	mayHaveOtherReason := t.Clashes || t.mayExit || round.Raced || t.At < round.Since || round.Since == 0
+	dropped := s.GetState() == mesos.TASK_DROPPED || s.GetState() == mesos.TASK_LOST
+	droppedForID := dropped && s.GetSource() == mesos.SOURCE_AGENT && s.GetReason() == mesos.REASON_TASK_INVALID
+	t.Ending = t.Ending && (mayHaveOtherReason || droppedForID)
 }

@@ -2,28 +2,21 @@ package model
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
-	"github.com/mesos/mesos-go/api/v1/lib/master"
 
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
-// The flaws of the offer ids in a call. The first three are also how an offer ends.
-const (
-	Used          Flaw = "used-offer"
-	Stale         Flaw = "stale-offer"
-	Withdrawn     Flaw = "rescinded-offer"
-	NoOffers      Flaw = "no-offers"
-	UnknownOffer  Flaw = "unknown-offer"
-	RepeatedOffer Flaw = "repeated-offer"
-	ForeignOffer  Flaw = "foreign-offer"
-	MixedAgents   Flaw = "mixed-agents"
-	MixedRoles    Flaw = "mixed-roles"
-	OldMaster     Flaw = "offer-of-old-master"
-)
+// An OfferSet is every offer that was made.
+type OfferSet struct {
+	Offers []*Offer
+
+	line     *Timeline
+	agents   *AgentSet
+	eligible *Eligibility
+	byID     map[string]*Offer
+}
 
 // An Offer is one offer as a framework received it.
 type Offer struct {
@@ -31,167 +24,131 @@ type Offer struct {
 	Name      string // o1, o2 and so on
 	Wire      *mesos.Offer
 	Framework *Framework
-	Agent     *Agent // nil if it names an agent that the ledger does not know
+	Agent     *Agent // nil if it names an agent that the model does not know
 	Role      string
 	Resources resources.Set
 	Malformed error // what is wrong with its resources
-	// AgentTotal is all that the agent had when the offer was made.
-	AgentTotal resources.Set
-	// Info is what the framework said of itself when the offer was made.
-	Info mesos.FrameworkInfo
-
+	// Raced is set if it may have been made before the calls of its round.
+	Raced bool
 	// Ended is how it ended, at EndedAt, or "" while it is held.
 	Ended   Flaw
 	EndedAt int
 
-	// Despite is the bar that should have prevented the offer, if any.
-	Despite Bar
-	// Contested is set if another framework was barred from these resources.
-	Contested bool
-	// PastFilter is set if the framework had a filter on the agent, on less than this.
-	PastFilter bool
-	// AfterFilter is set if it holds what a filter hid that has just expired.
-	AfterFilter bool
-	// Namesake is an earlier offer with the same id.
-	Namesake *Offer
-	// Window is the unavailability that it has to carry, if WindowKnown.
-	Window      *mesos.Unavailability
-	WindowKnown bool
-	// Allocatable reports whether it reaches the master's minimum size.
-	Allocatable bool
-	// Raced is set if it may have been made before this step's calls, so that these do not bind it.
-	Raced bool
-
-	received  time.Duration
-	destroyer string // of a shared volume in it
+	since int // the settle before it
 }
 
 func (o *Offer) String() string { return o.Name }
 
-// OfDestroyedVolume reports whether a periodic allocation put a shared volume into the offer while that was being rescinded and destroyed.
-func (o *Offer) OfDestroyedVolume() bool { return o.destroyer == Meanwhile }
-
-// Can reports whether the framework had a capability when the offer was made.
-func (o *Offer) Can(c mesos.FrameworkInfo_Capability_Type) bool { return capable(&o.Info, c) }
-
-// A Rescind is one RESCIND event.
-type Rescind struct {
-	At        int
-	Framework *Framework
-	ID        string
-	Offer     *Offer // nil if the framework was never made this offer
-}
+// Follows reports whether the offer was surely made after the call in some record had taken effect.
+func (o *Offer) Follows(at int) bool { return at < o.since || !o.Raced || at == o.Framework.At }
 
 // Held lists the offers that the framework can still use, oldest first.
 func (f *Framework) Held() []*Offer { return f.held }
 
 // Offer returns the latest offer with an id, or nil.
-func (l *Model) Offer(id string) *Offer { return l.offers[id] }
+func (set *OfferSet) Offer(id string) *Offer { return set.byID[id] }
 
-func (l *Model) offered(s *Stream, wire *mesos.Offer) {
-	f := s.Framework
+func (set *OfferSet) offered(s *Stream, wire *mesos.Offer) {
+	f, a := s.Framework, set.agents.agentOn(wire.AgentID.Value, wire.Hostname)
 	o := &Offer{
-		At: l.at, Name: fmt.Sprint("o", len(l.Offers)+1), Wire: wire, Framework: f, Info: f.Info,
-		Agent: l.agentOn(wire.AgentID.Value, wire.Hostname), Role: wire.GetAllocationInfo().GetRole(),
-		Namesake: l.offers[wire.ID.Value], received: l.now,
+		At: set.line.At, Name: fmt.Sprint("o", len(set.Offers)+1), Wire: wire, Framework: f, Agent: a,
+		Role: wire.GetAllocationInfo().GetRole(), since: set.line.Round.Since,
 	}
 	if wire.AllocationInfo == nil && len(f.Roles) == 1 {
 		o.Role = f.Roles[0]
 	}
 	o.Resources, o.Malformed = resources.FromProto(wire.Resources)
-	o.Allocatable = l.allocatable(f, o.Role, o.Resources)
-	l.Offers, f.Offers, l.offers[wire.ID.Value] = append(l.Offers, o), append(f.Offers, o), o
-	a := o.Agent
+	made := OfferMade{Offer: o, Namesake: set.byID[wire.ID.Value]}
+	set.Offers, f.Offers, set.byID[wire.ID.Value] = append(set.Offers, o), append(f.Offers, o), o
 	if a == nil || !s.Live() {
-		o.Ended, o.EndedAt, o.Raced = Stale, l.at, true
-		return
+		o.Ended, o.EndedAt, o.Raced = Stale, o.At, true
+	} else {
+		set.hold(&made)
 	}
-	o.Raced = l.Start.OfferTimeout > 0 || a.slack.Contains(o.Resources.Where(unshared))
-	binds := func(since int) bool { return since < l.settledAt || !o.Raced || since == f.Streams[0].SubscribedAt }
-	o.Window = a.window
-	if !l.step().Race { // in a race, it may have been made on either side of any call
-		o.Despite, o.WindowKnown = l.bar(f, o.Role, a, o.Resources, binds), !a.windowLoose && binds(a.windowAt)
+	set.line.emit(made)
+}
+
+func (set *OfferSet) hold(made *OfferMade) {
+	o, f, a, round := made.Offer, made.Framework, made.Agent, &set.line.Round
+	o.Raced = set.line.Start.OfferTimeout > 0 || a.slack.Contains(o.Resources.Where(unshared))
+	if !round.Raced { // in a race, it may have been made on either side of any call
+		made.Despite = set.eligible.bar(f, o.Role, a, o.Resources, o.Follows)
 	}
-	if !l.Start.Stepped && len(o.Resources.Common(l.step().recalled)) > 0 {
-		o.destroyer = Meanwhile
+	made.AfterFilter = o.outlivesFilter()
+	if made.Despite.Kind == Filtered { // so that one fault is reported once
+		f.doubtFilters(func(k filterKey) bool { return k.role == o.Role })
 	}
-	o.AgentTotal, o.AfterFilter = a.Total, l.outlives(o)
-	o.Contested = l.barredRival(f, a, o.Resources)
-	o.PastFilter = o.Despite == NoBar && l.filtering(f, o.Role, a)
-	a.Held, f.held, l.fresh = append(a.Held, o), append(f.held, o), append(l.fresh, o)
-	for _, release := range a.releases {
-		if release.OfferedAt == 0 && len(release.left.Common(o.Resources)) > 0 {
-			release.OfferedAt = l.at
+	a.Held, f.held, round.Offers = append(a.Held, o), append(f.held, o), append(round.Offers, o)
+	for _, release := range a.Releases {
+		if !release.offered && len(release.Left.Common(o.Resources)) > 0 {
+			release.offered, made.Releases = true, append(made.Releases, release)
 		}
 	}
-	f.disproveFilters(o)
 }
 
-// endOffer ends a held offer, and frees its resources unless the cause is zero.
-func (l *Model) endOffer(o *Offer, how Flaw, cause Cause) {
-	o.Ended, o.EndedAt = how, l.at
+// end ends a held offer, and frees its resources unless the cause is zero.
+func (o *Offer) end(how Flaw, cause Cause) {
+	o.Ended, o.EndedAt = how, o.Agent.line.At
 	o.Agent.Held, o.Framework.held = remove(o.Agent.Held, o), remove(o.Framework.held, o)
 	if cause != 0 {
-		l.release(o.Agent, o.Resources, cause)
+		o.Agent.release(o.Resources, cause)
 	}
 }
 
-func (l *Model) rescinded(f *Framework, id string) {
-	o := l.offers[id]
-	if o != nil && o.Framework != f {
-		o = nil
+func (set *OfferSet) rescinded(f *Framework, id string) {
+	if o := set.byID[id]; o != nil && o.Framework == f {
+		o.withdraw()
 	}
-	l.Rescinds = append(l.Rescinds, Rescind{l.at, f, id, o})
-	l.withdraw(o)
 }
 
-func (l *Model) withdraw(o *Offer) {
+func (o *Offer) withdraw() {
 	if o == nil || o.Ended != "" {
 		return
 	}
-	cause := l.step().rescind
-	if cause == Converted || l.step().Race {
+	round := &o.Agent.line.Round
+	if round.rescinds == Converted || round.Raced {
 		// The master may keep these from the framework for a while, so that its own operation gets them.
-		l.addFilter(o, o.Resources, nil, false)
+		o.refuse(o.Resources, nil, false)
 	}
-	l.endOffer(o, Withdrawn, max(cause, Rescinded))
+	o.end(Withdrawn, max(round.rescinds, Rescinded))
 }
 
-func (l *Model) oweRescind(p Promise, o *Offer, why string) *Debt {
-	return l.owe(p, func() bool { return o.Ended != "" }, "%v on %v was not rescinded, though %s", o, o.Agent, why)
-}
-
-func (l *Model) decline(x *Exchange, f *Framework) {
+func (set *OfferSet) decline(x *Exchange) {
 	for _, id := range x.Call.Decline.OfferIDs {
-		switch o := l.offers[id.Value]; {
-		case o == nil || o.Ended != "":
-		case o.Framework != f:
-			l.touchForeign(f, o)
-		default:
-			l.endOffer(o, Used, Declined)
-			l.addFilter(o, o.Resources, x, true)
+		if o := set.byID[id.Value]; o != nil && o.Ended == "" && o.Framework == x.Framework {
+			o.end(Used, Declined)
+			o.refuse(o.Resources, x, true)
 		}
 	}
 }
 
-// touchForeign notes that a framework named an offer that another holds.
-func (l *Model) touchForeign(f *Framework, o *Offer) {
-	l.oweState(ForeignOfferSurvives, master.Call_GET_FRAMEWORKS, func(r *master.Response) string {
-		listed := listedFramework(r.GetFrameworks, o.Framework.ID)
-		if slices.ContainsFunc(listed.GetOffers(), func(held mesos.Offer) bool { return held.ID == o.Wire.ID }) {
-			return ""
-		}
-		return fmt.Sprintf("%v lost its offer %v because %v named it", o.Framework, o, f)
-	}).unless(func() bool { return o.Ended != "" && l.Start.OfferTimeout > 0 })
+// An InverseOffer is an inverse offer that a framework holds.
+type InverseOffer struct {
+	ID    string
+	Agent *Agent
 }
 
-func (l *Model) awaitOfferTimeouts() {
-	timeout := l.Start.OfferTimeout
-	for _, a := range l.Agents {
-		for _, o := range a.Held {
-			if timeout > 0 {
-				l.oweRescind(OfferTimedOut, o, fmt.Sprint("offers time out after ", timeout)).Timer = max(o.received+timeout-l.now, 0)
-			}
+// InverseOffer returns the inverse offer with an id that the framework holds, or nil.
+func (f *Framework) InverseOffer(id mesos.OfferID) *InverseOffer {
+	for _, inverse := range f.Inverse {
+		if inverse.ID == id.Value {
+			return inverse
 		}
+	}
+	return nil
+}
+
+func (set *OfferSet) inverseOffered(f *Framework, offers []mesos.InverseOffer) {
+	for _, wire := range offers {
+		if a := set.agents.Agent(wire.GetAgentID().GetValue()); a != nil {
+			f.Inverse = append(f.Inverse, &InverseOffer{wire.OfferID.Value, a})
+			set.line.emit(InverseOfferMade{f, a})
+		}
+	}
+}
+
+func (f *Framework) dropInverseOffers(ids ...mesos.OfferID) {
+	for _, id := range ids {
+		f.Inverse = remove(f.Inverse, f.InverseOffer(id))
 	}
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"slices"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -9,16 +10,15 @@ import (
 
 // An Operation is an operation on reservations or volumes that asked for feedback.
 type Operation struct {
-	At     int
-	ID     string
-	Agent  *Agent // nil if its ACCEPT has a flaw
-	Flaw   Flaw
-	Answer *Debt
-	// Status is the first terminal status, which came at StatusAt.
-	Status   *mesos.OperationStatus
-	StatusAt int
+	At        int
+	ID        string
+	Framework *Framework
+	Agent     *Agent // nil if its ACCEPT has a flaw
+	Flaw      Flaw
+	// Status is the first terminal status, which came at StatusAt, and last came again at RepeatedAt.
+	Status               *mesos.OperationStatus
+	StatusAt, RepeatedAt int
 
-	updatedAt    int
 	acknowledged bool
 }
 
@@ -29,35 +29,8 @@ func (op *Operation) Unacknowledged() bool {
 	return op.Status != nil && op.Status.UUID != nil && !op.acknowledged
 }
 
-// An Inquiry is one operation in a RECONCILE_OPERATIONS.
-type Inquiry struct {
-	ID string
-	// Finished is set if the operation had finished and was not yet acknowledged, Unknown if it never existed.
-	Finished, Unknown bool
-	Answer            operationAnswer
-	Debt              *Debt
-}
-
-type operationAnswer struct {
-	At    int
-	State mesos.OperationState
-}
-
-func (l *Model) operation(a *Accept, wire *mesos.Offer_Operation, flaw Flaw) {
-	if wire.ID == nil {
-		return
-	}
-	f := a.Framework
-	op := &Operation{At: l.at, ID: wire.ID.Value, Agent: a.agent, Flaw: flaw}
-	if f.operation(op.ID) != nil {
-		op.Flaw = Unsure // which of the two a status is about cannot be told
-	}
-	l.Operations, f.Operations = append(l.Operations, op), append(f.Operations, op)
-	op.Answer = l.owe(OperationAnswered, func() bool { return op.Status != nil }, "%v got no terminal status", op).
-		onceOver(op.Agent).unless(func() bool { return f.offline() || op.Agent != nil && op.Agent.Link != Connected })
-}
-
-func (f *Framework) operation(id string) *Operation {
+// Operation returns the framework's latest operation with an id, or nil.
+func (f *Framework) Operation(id string) *Operation {
 	for _, op := range slices.Backward(f.Operations) {
 		if op.ID == id {
 			return op
@@ -66,22 +39,35 @@ func (f *Framework) operation(id string) *Operation {
 	return nil
 }
 
-func (l *Model) operationUpdated(f *Framework, status *mesos.OperationStatus) {
-	id := status.GetOperationID().GetValue()
-	if status.UUID == nil {
-		f.opAnswers[id] = operationAnswer{l.at, status.State}
+func (set *TaskSet) request(a *Accept, wire *mesos.Offer_Operation, flaw Flaw) {
+	if wire.ID == nil {
+		return
 	}
-	if status.State == mesos.OPERATION_PENDING || status.State == mesos.OPERATION_UNREACHABLE || status.State == mesos.OPERATION_RECOVERING {
+	f := a.Framework
+	op := &Operation{At: set.line.At, ID: wire.ID.Value, Framework: f, Agent: a.agent, Flaw: flaw}
+	if earlier := f.Operation(op.ID); earlier != nil { // which of the two a status is about cannot be told
+		op.Flaw = Unsure
+		if earlier.Status == nil {
+			earlier.Flaw = Unsure
+		}
+	}
+	set.Operations, f.Operations = append(set.Operations, op), append(f.Operations, op)
+	set.line.emit(OperationRequested{op})
+}
+
+func (f *Framework) operationUpdated(status *mesos.OperationStatus) {
+	switch status.State {
+	case mesos.OPERATION_PENDING, mesos.OPERATION_UNREACHABLE, mesos.OPERATION_RECOVERING:
 		return
 	}
 	for _, op := range f.Operations {
 		switch {
-		case op.ID != id:
+		case op.ID != status.GetOperationID().GetValue():
 		case op.Status == nil:
-			op.Status, op.StatusAt = status, l.at
+			op.Status, op.StatusAt = status, f.line.At
 			return
-		case status.UUID != nil && string(op.Status.GetUUID().GetValue()) == string(status.UUID.Value):
-			op.updatedAt, op.acknowledged = l.at, false
+		case status.UUID != nil && bytes.Equal(op.Status.GetUUID().GetValue(), status.UUID.Value):
+			op.RepeatedAt, op.acknowledged = f.line.At, false
 			return
 		}
 	}
@@ -89,25 +75,7 @@ func (l *Model) operationUpdated(f *Framework, status *mesos.OperationStatus) {
 
 func (f *Framework) acknowledgeOperation(call *scheduler.Call_AcknowledgeOperationStatus) {
 	for _, op := range f.Operations {
-		if op.ID == call.OperationID.Value && string(op.Status.GetUUID().GetValue()) == string(call.UUID) && op.Status.AgentID.Equal(call.AgentID) {
-			op.acknowledged = true
-		}
-	}
-}
-
-func (l *Model) reconcileOperations(f *Framework, entries []scheduler.Call_ReconcileOperations_Operation) {
-	since := l.at
-	for _, entry := range entries {
-		id := entry.OperationID.Value
-		op := f.operation(id)
-		q := &Inquiry{ID: id, Unknown: op == nil && l.FirstFault == 0 && entry.AgentID == nil}
-		q.Finished = op != nil && op.Flaw == "" && op.Unacknowledged() && op.updatedAt == 0 && l.FirstFault == 0
-		l.Inquiries = append(l.Inquiries, q)
-		q.Debt = l.owe(OperationReconciled, func() bool {
-			if answer := f.opAnswers[id]; q.Answer.At == 0 && answer.At > since {
-				q.Answer = answer
-			}
-			return q.Answer.At != 0
-		}, "%v was told nothing about operation %s", f, id).unless(f.offline)
+		named := op.ID == call.OperationID.Value && op.Status.GetAgentID().Equal(call.AgentID)
+		op.acknowledged = op.acknowledged || named && bytes.Equal(op.Status.GetUUID().GetValue(), call.UUID)
 	}
 }

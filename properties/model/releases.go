@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/mesoscheck/mesoscheck/properties/eligibility"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -30,61 +31,43 @@ const (
 	Unsuppressed
 	Expired
 	Reactivated
-	BeyondFilter    // it is more than the framework declined
-	BehindIncapable // another framework in the role lacks the capability to see it
-	AtMinimum       // it reaches the minimum size only exactly, as the sum of several reservations
-	PassedOver      // the allocator has it, and gave it to no one
 )
+
+// Frees reports whether the cause frees resources, rather than making a framework eligible for them.
+func (c Cause) Frees() bool { return c < Revived }
 
 // A Release is a moment from which some resources on an agent are due to be offered.
 type Release struct {
 	At    int
 	Cause Cause
-	// OfferedAt is the first offer that held some of them, or 0.
-	OfferedAt int
+	Left  resources.Set // what of them has stayed free ever since
 
-	left resources.Set // what of them has stayed free ever since
+	offered bool
 }
 
-func (l *Model) release(a *Agent, set resources.Set, cause Cause) {
+func (a *Agent) release(set resources.Set, cause Cause) {
 	if set = set.Where(unshared); len(set) > 0 {
-		r := &Release{At: l.at, Cause: cause, left: set}
-		l.Releases, a.releases = append(l.Releases, r), append(a.releases, r)
+		a.Releases = append(a.Releases, &Release{At: a.line.At, Cause: cause, Left: set})
 	}
 }
 
-// unblock notes that a framework has become eligible, in a role, for what is free.
-func (l *Model) unblock(cause Cause, f *Framework, role string) {
-	l.step().unblock = cause
-	for _, a := range l.Agents {
-		if !slices.ContainsFunc(a.releases, func(r *Release) bool { return r.At == l.at && r.Cause == cause }) {
-			l.release(a, visible(f, role, a.slack), cause)
+// unblock notes that the framework has become eligible, in a role, for what is free.
+func (f *Framework) unblock(role string, cause Cause) {
+	f.line.Round.Unblocked = cause
+	noted := func(r *Release) bool { return r.At == f.line.At && r.Cause == cause }
+	for _, a := range f.agents.Agents {
+		if !slices.ContainsFunc(a.Releases, noted) {
+			a.release(eligibility.Visible(&f.Info, role, a.slack), cause)
 		}
 	}
 }
 
-// closeReleases forgets releases as far as their resources are no longer free.
-func (a *Agent) closeReleases(free resources.Set) {
-	a.releases = slices.DeleteFunc(a.releases, func(r *Release) bool {
-		r.left = r.left.Common(free)
-		return len(r.left) == 0 || r.Cause >= Revived
+// closeRound forgets releases as far as their resources are no longer free. It returns what is surely free.
+func (a *Agent) closeRound() (free resources.Set) {
+	free, a.slack = a.Free()
+	a.Releases = slices.DeleteFunc(a.Releases, func(r *Release) bool {
+		r.Left = r.Left.Common(a.slack)
+		return len(r.Left) == 0 || !r.Cause.Frees()
 	})
-}
-
-// leakCause names the release that best explains why resources have vanished.
-func (a *Agent) leakCause(missing resources.Set) Cause {
-	best, bestFit := Unexplained, 0
-	for _, r := range a.releases {
-		if r.Cause >= Revived || len(r.left.Common(missing)) == 0 {
-			continue
-		}
-		fit := 1
-		if r.left.Contains(missing) && r.Cause != Declined {
-			fit = 2
-		}
-		if fit > bestFit || fit == bestFit && r.Cause > best {
-			best, bestFit = r.Cause, fit
-		}
-	}
-	return best
+	return free
 }

@@ -27,9 +27,9 @@ type steering struct {
 	everSteered bool
 	awaitsCut   bool
 	wasCut      bool // the agent has not registered since
-	// longestLoss is the longest that updates or acknowledgements were dropped. The agent
+	// LongestLoss is the longest that updates or acknowledgements were dropped. The agent
 	// doubles its retry interval meanwhile, so its next retry may be as far off again.
-	longestLoss time.Duration
+	LongestLoss time.Duration
 }
 
 // Obstructed reports whether messages wait behind a hold, or retries are being dropped.
@@ -54,83 +54,93 @@ func (s *steering) EverSteered() bool { return s.everSteered }
 // AwaitsCut reports whether a launch or a kill was dropped. Mesos makes that good only when the agent registers again.
 func (s *steering) AwaitsCut() bool { return s.awaitsCut }
 
-// over makes a debt wait for the link of an agent, which may be nil.
-func (d *Debt) over(a *Agent) *Debt {
-	if d.link = a; a != nil && a.longestLoss > 0 {
-		d.NeedsRetry, d.Timer = true, max(d.Timer, a.longestLoss)
-	}
-	return d
-}
-
-// onceOver is over for what Mesos sends only once.
-func (d *Debt) onceOver(a *Agent) *Debt {
-	d.sentOnce = true
-	return d.over(a)
-}
-
-// about makes a debt wait until updates of a task can come.
-func (d *Debt) about(t *Task) *Debt {
-	return d.over(t.Agent).unless(func() bool { return t.silenced() || t.awaitsCut || t.lostUnheard })
-}
-
 // steer follows a hold, a drop or a release, each of which ends an earlier treatment of the same message.
-func (l *Model) steer(a *Agent, f *history.Fault) {
+func (set *AgentSet) steer(a *Agent, f *history.Fault) {
 	if i := slices.IndexFunc(a.Treatments, func(t *Treatment) bool { return t.Message == f.Message }); i >= 0 {
-		l.endTreatment(a, a.Treatments[i])
+		ended := a.Treatments[i]
+		a.Treatments = remove(a.Treatments, ended)
+		a.countLoss(ended)
 	}
 	if f.Kind != history.Release {
-		t := &Treatment{At: l.at, Agent: a, Kind: f.Kind, Message: f.Message}
-		l.Treatments, a.Treatments = append(l.Treatments, t), append(a.Treatments, t)
-		a.everSteered = true
+		t := &Treatment{At: set.line.At, Agent: a, Kind: f.Kind, Message: f.Message}
+		set.Treatments, a.Treatments, a.everSteered = append(set.Treatments, t), append(a.Treatments, t), true
 	}
 }
 
-func (l *Model) endTreatment(a *Agent, t *Treatment) {
-	if a.Treatments = remove(a.Treatments, t); t.dropsRetries() {
-		l.lostRetries(a, t)
+// countLoss notes for how long a treatment that has ended dropped retries, if it did.
+func (a *Agent) countLoss(t *Treatment) {
+	if t.dropsRetries() {
+		a.LongestLoss = max(a.LongestLoss, a.line.Now-a.line.History[t.At].At, 1)
+		a.line.emit(RetriesLost{a})
 	}
 }
 
-// lostRetries gives all that needs the link the time that the agent may take to send an update again.
-func (l *Model) lostRetries(a *Agent, t *Treatment) {
-	a.longestLoss = max(a.longestLoss, l.now-l.History[t.At].At, 1)
-	for _, d := range l.open {
-		if d.link == a {
-			d.over(a)
-		}
-	}
-}
-
-func (l *Model) traffic(a *Agent, traffic *history.Traffic) {
+func (set *AgentSet) traffic(a *Agent, traffic *history.Traffic) {
 	a.Waiting = traffic.Waiting
 	for _, t := range a.Treatments {
 		t.Caught = t.Caught || t.Kind == history.Hold && slices.Contains(a.Waiting, t.Message)
 	}
 	for _, name := range traffic.Dropped {
-		l.dropped(a, name)
+		set.caught(a, name)
+		a.dropped(name)
+	}
+}
+
+// caught finds the treatment that dropped a message.
+func (set *AgentSet) caught(a *Agent, name string) {
+	for _, t := range slices.Backward(set.Treatments) {
+		if t.Kind != history.Drop || t.Message != name || t.Agent != a {
+			continue
+		}
+		t.Caught = true
+		if !slices.Contains(a.Treatments, t) {
+			a.countLoss(t) // it was dropped just before the release
+		}
+		return
 	}
 }
 
 // dropped follows the loss of one message. Its name does not say which task it was about, so it may be any that fits.
-func (l *Model) dropped(a *Agent, name string) {
-	for _, t := range slices.Backward(l.Treatments) {
-		if t.Kind == history.Drop && t.Message == name && t.Agent == a {
-			if t.Caught = true; t.dropsRetries() && !slices.Contains(a.Treatments, t) {
-				l.lostRetries(a, t) // it was dropped just before the release
-			}
-			break
-		}
-	}
+func (a *Agent) dropped(name string) {
 	launch := name == history.RunTaskMessage || name == history.RunTaskGroupMessage
-	if !launch && name != history.KillTaskMessage {
-		return
-	}
-	a.awaitsCut = true
+	kill := name == history.KillTaskMessage
+	a.awaitsCut = a.awaitsCut || launch || kill
 	for _, t := range a.Tasks {
 		if launch && !t.Started() {
 			t.awaitsCut = true
 			t.doubtStart()
 		}
-		t.awaitsCut = t.awaitsCut || !launch && t.Ending
+		t.awaitsCut = t.awaitsCut || kill && t.Ending
 	}
+}
+
+// LosesMessages reports whether a cut would lose a waiting message that Mesos does not make good.
+func (s *steering) LosesMessages() bool {
+	madeGood := []string{
+		history.RunTaskMessage, history.RunTaskGroupMessage, history.KillTaskMessage, history.UpdateFrameworkMessage,
+		history.StatusUpdateMessage, history.StatusUpdateAcknowledgementMessage,
+	}
+	return slices.ContainsFunc(s.Waiting, func(name string) bool { return !slices.Contains(madeGood, name) })
+}
+
+// cut follows the loss of the agent's connections. The master takes the agent for
+// disconnected, and says so in its next ping, on which the agent registers again.
+func (a *Agent) cut() {
+	for _, t := range a.Launched {
+		t.awaitsCut = false
+	}
+	for _, t := range a.Tasks {
+		if !t.Started() {
+			t.doubtStart()
+		}
+	}
+	for h := range a.Holdings {
+		if !h.Offered && !h.Framework.Info.GetCheckpoint() {
+			a.Abandoned = append(a.Abandoned, h.Framework)
+		}
+	}
+	a.Waiting, a.awaitsCut, a.wasCut, a.everSteered = nil, false, true, true
+	a.endUncheckpointed(LinkCut)
+	a.line.emit(AgentDisconnected{a, LinkCut})
+	a.comeBack()
 }

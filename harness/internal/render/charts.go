@@ -7,6 +7,7 @@ import (
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/model"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 const (
@@ -57,6 +58,8 @@ func (t *timeline) follow(h history.History) {
 func (c *chart) measure() {
 	agent := c.daemon.Agent
 	used, offered := agent.Usage()
+	unshared := func(k resources.Kind) bool { return !k.Shared }
+	used, offered = used.Where(unshared), offered.Where(unshared)
 	c.samples = append(c.samples, sample{
 		total: agent.Total.Quantity(c.Resource), used: used.Quantity(c.Resource), offered: offered.Quantity(c.Resource),
 	})

@@ -1,0 +1,130 @@
+package properties
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/model"
+)
+
+var executorProperties = []Property{{
+	ID: "tasks.executor-exit-reported",
+	Guarantee: "When an executor exits or is shut down, the framework gets FAILURE with its status, " +
+		"and a terminal update for each of its tasks.",
+	Source:  schedulerAPI + "SHUTDOWN and FAILURE",
+	Needs:   needs(history.PlayedExecutor),
+	Assumes: Settles,
+	Kinds:   kinds("not-reported", "wrong-status"),
+	Watch: func(c *Checker) {
+		tasksEnd(c, "not-reported", model.ExecutorEnded)
+		On(c, func(e model.ExecutorEnding) {
+			awaitFailure(c, e)
+			c.Finally(func() {
+				if e.Status != nil && e.Failure != nil && c.FirstFault == 0 {
+					const exitStatusShift = 8 // FAILURE carries the status of wait(2)
+					got := int(e.Failure.GetStatus())
+					c.Require(got == *e.Status<<exitStatusShift, e.FailureAt, "wrong-status",
+						"%v exited with %d, but FAILURE has the wait status %d",
+						e.Executor, *e.Status, Fact("status", got))
+				}
+			})
+		})
+	},
+}, {
+	ID:        "tasks.messages-intact",
+	Guarantee: "On a healthy cluster, messages between a scheduler and its executor arrive, byte for byte.",
+	Source:    Observed,
+	Needs:     needs(history.PlayedExecutor),
+	Assumes:   Settles,
+	Kinds:     kinds("lost", "changed"),
+	Watch: func(c *Checker) {
+		post := &post{c: c}
+		onCall(c, func(x *model.Exchange) {
+			if x.Call.Type != scheduler.Call_MESSAGE {
+				return
+			}
+			m := x.Call.Message
+			if e := x.Framework.Executor(m.ExecutorID.Value); e != nil && e.Played() && e.Agent.ID == m.AgentID.Value {
+				post.send(route{e, true}, m.Data)
+			}
+		})
+		On(c, func(e model.ExecutorCalled) {
+			if m := e.ExecutorCall.GetMessage(); m != nil && e.Executor != nil && e.OK() {
+				post.send(route{e.Executor, false}, m.Data)
+			}
+		})
+		On(c, func(e model.ExecutorReceived) {
+			if m := e.Event.Message; m != nil {
+				post.arrived(route{e.Executor, true}, m.Data)
+			}
+		})
+		On(c, func(e model.Received) {
+			if m, f := e.Event.Message, e.Stream.Framework; m != nil && f != nil {
+				post.arrived(route{f.Executor(m.ExecutorID.Value), false}, m.Data)
+			}
+		})
+	},
+}}
+
+func awaitFailure(c *Checker, e model.ExecutorEnding) {
+	s, though := e.Framework.Stream, "it has exited"
+	if s == nil {
+		return // a FAILURE that finds no stream is not sent again
+	}
+	if e.Status == nil {
+		though = "it was shut down"
+	}
+	c.Await("not-reported", func() bool { return e.Exited }, "no FAILURE came for %v, though %s", e.Executor, though).
+		OnceOver(e.Agent).Unless(func() bool { return !s.Live() || s.Stalled })
+}
+
+// A route is one direction between a scheduler and its executor.
+type route struct {
+	executor   *model.Executor
+	toExecutor bool
+}
+
+// A post follows the messages that are on their way.
+type post struct {
+	c        *Checker
+	underway []*letter
+}
+
+type letter struct {
+	route
+	data    []byte
+	stream  *model.Stream // its framework's when it was sent, or nil if it is not owed
+	arrived bool
+}
+
+func (l *letter) mayBeLost() bool { return l.stream == nil || !l.toExecutor && !l.stream.Live() }
+
+func (p *post) send(r route, data []byte) {
+	l, e := &letter{route: r, data: data}, r.executor
+	troubled := func() bool { return e.Ending || e.Framework.Offline() }
+	if !troubled() && e.Agent.Link == model.Connected {
+		l.stream = e.Framework.Stream
+		wait := p.c.Await("lost", func() bool { return l.arrived },
+			"a message between %v and %v did not arrive", e.Framework, e)
+		wait.OnceOver(e.Agent).Unless(troubled).Unless(l.mayBeLost)
+	}
+	if l.stream != nil || e.Agent.Steered() { // one that is not owed may be held until it can arrive
+		p.underway = append(p.underway, l)
+	}
+}
+
+func (p *post) arrived(r route, data []byte) {
+	i := slices.IndexFunc(p.underway, func(l *letter) bool {
+		return l.route == r && (!l.mayBeLost() || bytes.Equal(l.data, data))
+	})
+	if i < 0 {
+		return
+	}
+	l := p.underway[i]
+	l.arrived, p.underway = true, slices.Delete(p.underway, i, i+1)
+	p.c.Require(bytes.Equal(l.data, data), p.c.At, "changed", "the message %q arrived as %q%v",
+		l.data, data, named("", r.executor))
+}
