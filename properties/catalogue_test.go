@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,9 +35,11 @@ func TestTheCatalogueIsWellFormed(t *testing.T) {
 }
 
 func TestEveryKnownDefectIsInTheFindings(t *testing.T) {
-	findings, err := os.ReadFile("../docs/findings.md")
-	if err != nil {
-		t.Fatal(err)
+	var findings []byte
+	pages, _ := filepath.Glob("../docs/findings*.md")
+	for _, page := range pages {
+		text, _ := os.ReadFile(page)
+		findings = append(findings, text...)
 	}
 	for _, d := range known.Apache() {
 		name := d.ID

@@ -2,7 +2,6 @@ package properties_test
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -166,14 +165,15 @@ func TestEveryPropertyHasARowThatFailsAndOneThatPasses(t *testing.T) {
 func TestEverySignatureOfAKnownDefectMatchesARow(t *testing.T) {
 	for _, defect := range known.Apache() {
 		for _, signature := range defect.Signatures {
-			kind, detail := regexp.MustCompile("^(?:"+signature.Kind+")$"), regexp.MustCompile(signature.Detail)
-			says := func(v properties.Violation) bool { return detail.MatchString(v.Detail) }
+			alone := defect
+			alone.Signatures = []known.Signature{signature}
+			excused := func(v properties.Violation) bool { return known.List{alone}.Match(v) != nil }
 			shows := func(r row) bool {
-				return r.verdict == failing && r.property == signature.Property && kind.MatchString(r.kind) &&
-					slices.ContainsFunc(judged(r.history(true)).Violations, says)
+				return r.verdict == failing && r.property == signature.Property &&
+					slices.ContainsFunc(judged(r.history(true)).Violations, excused)
 			}
 			if !slices.ContainsFunc(tables, shows) {
-				t.Errorf("%s: no row of %s fails with %q and %q", defect.ID, signature.Property, kind, detail)
+				t.Errorf("%s: no row fails with %+v", defect.ID, signature)
 			}
 		}
 	}

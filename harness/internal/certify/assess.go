@@ -101,7 +101,7 @@ func exercisesOf(r *report.Report) map[string]int {
 
 // named says which of some defects a failure is, if any.
 func named(f report.Failure, defects known.List) report.Failure {
-	f.Name(defects.Match(f.Property, f.Kind, f.Detail))
+	f.Name(defects.Match(f.Violation))
 	return f
 }
 

@@ -222,7 +222,7 @@ func (c *comparer) file(result *Comparison, t trial) error {
 	d.Failure = report.Failure{Seen: c.seen[t.sighting], FoundIn: t.Case.Name, ShrunkFrom: len(t.Case.Steps)}
 	v, side := t.shrunk.Violation, c.sides[t.role]
 	ownFirst := slices.Concat(runner.KnownFor(c.defects, side.Lab.Target.Info()), c.defects)
-	d.Name(ownFirst.Match(v.Property, v.Kind, v.Detail))
+	d.Name(ownFirst.Match(v))
 	flags := append(slices.Clone(side.ReplayFlags), "--strict")
 	if t.shrunk.Reproduced < t.shrunk.Replays {
 		flags = append(flags, "--repeat", fmt.Sprint(mostReplays))

@@ -177,7 +177,7 @@ func (s *search) steerAroundCrash(o runner.Outcome) {
 	}
 	v := o.Violations[len(o.Violations)-1]
 	labels := o.Culprit(v)
-	if d := s.defects.Match(v.Property, v.Kind, v.Detail); d != nil {
+	if d := s.defects.Match(v); d != nil {
 		labels = d.Avoid
 	}
 	for _, label := range labels {

@@ -14,7 +14,7 @@ import (
 func unknownViolations(j properties.Judgement, defects known.List) error {
 	var problems []error
 	for _, v := range j.Violations {
-		if defects.Match(v.Property, v.Kind, v.Detail) == nil {
+		if defects.Match(v) == nil {
 			problems = append(problems, fmt.Errorf("%s (%s) is no known defect: %s", v.Property, v.Kind, v.Detail))
 		}
 	}
@@ -34,7 +34,7 @@ func incomplete(c cases.Case, j properties.Judgement, defects known.List) error 
 		}
 	}
 	for _, d := range defects {
-		shows := func(v properties.Violation) bool { return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil }
+		shows := func(v properties.Violation) bool { return known.List{d}.Match(v) != nil }
 		if d.Case == c.Name && !d.Rare && !slices.ContainsFunc(j.Violations, shows) {
 			problems = append(problems, fmt.Errorf("it does not show %s", d.ID))
 		}

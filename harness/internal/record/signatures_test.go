@@ -16,7 +16,7 @@ func excuses(h history.History) []string {
 	defects := known.Apache().For(h[0].Start.Version)
 	for _, v := range properties.Replay(h, properties.Catalogue()).Judgement().Violations {
 		id := "new"
-		if d := defects.Match(v.Property, v.Kind, v.Detail); d != nil {
+		if d := defects.Match(v); d != nil {
 			id = d.ID
 		}
 		ids = append(ids, id)

@@ -16,7 +16,7 @@ type Group struct {
 // GroupOf returns the group of a violation, given the defects that its cluster may have.
 func GroupOf(v properties.Violation, defects known.List) Group {
 	f := Failure{Violation: v}
-	f.Name(defects.Match(v.Property, v.Kind, v.Detail))
+	f.Name(defects.Match(v))
 	return f.Group()
 }
 

@@ -80,7 +80,7 @@ func (r *run) note(o Outcome, v properties.Violation) *finding {
 		}
 		return nil
 	}
-	defect := r.Known.Match(v.Property, v.Kind, v.Detail)
+	defect := r.Known.Match(v)
 	f = &finding{number: len(r.findings) + 1, defect: defect, best: Shrunk{Outcome: o, Violation: v}}
 	f.Failure = report.Failure{
 		Violation: v, Seen: 1, FoundIn: o.Case.Name, FoundAfter: r.report.Cases,

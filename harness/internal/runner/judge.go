@@ -117,7 +117,7 @@ func addJudged(r *report.Report, out, name string, l *model.Model, v properties.
 	folder := failureFolder(len(r.Failures) + 1)
 	f := report.Failure{Violation: v, Seen: 1, FoundIn: name, FoundAfter: r.Cases, Story: report.Story(l, v.At)}
 	f.Steps, f.History = len(f.Story), path.Join(folder, "history.jsonl")
-	f.Name(defectsOf(l, defects).Match(v.Property, v.Kind, v.Detail))
+	f.Name(defectsOf(l, defects).Match(v))
 	if !r.Failures.Add(f) {
 		return nil
 	}

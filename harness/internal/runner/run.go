@@ -202,7 +202,7 @@ func (r *run) playPinned(ctx, search context.Context, c cases.Case, defects know
 		whole := !o.Derailed && !slices.ContainsFunc(r.departures(o), report.Departure.Counts)
 		defects = slices.DeleteFunc(defects, func(d known.Defect) bool {
 			shown := slices.ContainsFunc(o.Violations, func(v properties.Violation) bool {
-				return known.List{d}.Match(v.Property, v.Kind, v.Detail) != nil
+				return known.List{d}.Match(v) != nil
 			})
 			if !shown && try >= d.Tries && whole {
 				r.markFixed(d)
@@ -352,7 +352,7 @@ func countJudged(r *report.Report, j properties.Judgement, steps []int, unreache
 
 // nameOf names a violation, with the reason why it may not fail the run.
 func nameOf(v properties.Violation, choice Choice, defects known.List) string {
-	if d := defects.Match(v.Property, v.Kind, v.Detail); d != nil {
+	if d := defects.Match(v); d != nil {
 		return v.Property + ", known as " + d.ID
 	} else if !choice.Has(v.Property) {
 		return v.Property + ", which --only or --skip leaves out"
