@@ -79,6 +79,8 @@ type Start struct {
 
 	// Disabled lists the features that the cluster's flags or capabilities take away, each with the reason.
 	Disabled map[Feature]string `json:"disabled,omitempty"`
+
+	Reading
 }
 
 // A Lifetime is how long a command runs.
