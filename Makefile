@@ -8,7 +8,7 @@ BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)'
 RELAYS = $(addprefix harness/internal/cluster/prebuilt/,amd64 arm64)
 export TARGET
 
-.PHONY: build conformance test mutants bench lint dist $(PLATFORMS) $(RELAYS)
+.PHONY: build conformance test mutants tampers bench lint dist $(PLATFORMS) $(RELAYS)
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/mesoscheck ./cmd/mesoscheck
@@ -21,6 +21,9 @@ test:
 
 mutants:
 	go run ./harness/internal/mutants $(FLAGS)
+
+tampers:
+	go run ./harness/internal/tampers $(FLAGS)
 
 bench:
 	go run ./harness/internal/bench -target "$$TARGET" $(FLAGS)
