@@ -77,7 +77,7 @@ var commands = map[string]string{"sleep": "sleep 86400", "succeed": "exit 0", "f
 
 // Lifetimes says how long each command of a task runs.
 var Lifetimes = map[string]history.Lifetime{
-	commands["sleep"]: history.Endless, commands["succeed"]: history.Brief, commands["fail"]: history.Brief,
+	commands["sleep"]: history.Endless, commands["succeed"]: history.Succeeds, commands["fail"]: history.Fails,
 }
 
 // Trial is a case that runs a command on each of so many agents.

@@ -22,15 +22,9 @@ var executorProperties = []Property{{
 		tasksEnd(c, "not-reported", model.ExecutorEnded)
 		On(c, func(e model.ExecutorEnding) {
 			awaitFailure(c, e)
-			c.Finally(func() {
-				if e.Status != nil && e.Failure != nil && c.FirstFault == 0 {
-					const exitStatusShift = 8 // FAILURE carries the status of wait(2)
-					got := int(e.Failure.GetStatus())
-					c.Require(got == *e.Status<<exitStatusShift, e.FailureAt, "wrong-status",
-						"%v exited with %d, but FAILURE has the wait status %d",
-						e.Executor, *e.Status, Fact("status", got))
-				}
-			})
+			if e.Status != nil {
+				requireExitStatus(c, e.Executor, *e.Status)
+			}
 		})
 	},
 }, {
@@ -79,6 +73,18 @@ func awaitFailure(c *Checker, e model.ExecutorEnding) {
 	}
 	c.Await("not-reported", func() bool { return e.Exited }, "no FAILURE came for %v, though %s", e.Executor, though).
 		OnceOver(e.Agent).Unless(func() bool { return !s.Live() || s.Stalled })
+}
+
+func requireExitStatus(c *Checker, e *model.Executor, status int) {
+	Next(c, func(model.Received) bool {
+		if e.Failure != nil && !e.Agent.DisturbedSince(e.At) {
+			const exitStatusShift = 8 // FAILURE carries the status of wait(2)
+			got := e.Failure.Status
+			c.Require(got != nil && int(*got) == status<<exitStatusShift, c.At, "wrong-status",
+				"%v exited with %d, but FAILURE has the wait status %d", e, status, Fact("status", e.Failure.GetStatus()))
+		}
+		return e.Failure != nil
+	})
 }
 
 // A route is one direction between a scheduler and its executor.

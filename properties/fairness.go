@@ -34,7 +34,7 @@ var fairnessProperties = []Property{{
 	Guarantee: "Of the roles that would take an offer, the one with the lowest weighted dominant share gets it.",
 	Source:    Observed,
 	Needs:     needs(history.DRF),
-	Assumes:   Settles | OnlyClient,
+	Assumes:   Settles | OnlyClient | Untainted,
 	Kinds:     kinds("higher-share-first", "weight-of-parent-ignored"),
 	Benign:    true,
 	Watch: func(c *Checker) {

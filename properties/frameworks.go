@@ -278,14 +278,16 @@ func tasksGoOn(c *Checker) {
 			orphaned[t] = true
 		}
 	})
+	On(c, func(u model.TaskUpdated) {
+		if t := u.Task; u.Unasked && orphaned[t] && !t.Disturbed() {
+			delete(orphaned, t)
+			c.Violation(u.At, "task-ended", "%v ended with %v after its framework had been disconnected",
+				t, Fact("state", u.State))
+		}
+	})
 	c.Finally(func() {
-		for t := range where(c.Tasks, func(t *model.Task) bool { return orphaned[t] && c.FirstFault == 0 }) {
-			if end := t.Final; end != nil && end.Unasked {
-				c.Violation(end.At, "task-ended", "%v ended with %v after its framework had been disconnected",
-					t, Fact("state", end.State))
-			} else {
-				c.Exercised(t.At)
-			}
+		for t := range orphaned {
+			c.ExercisedIf(!t.Disturbed(), t.At)
 		}
 	})
 }
@@ -302,11 +304,9 @@ func resourcesStay(c *Checker) {
 				break
 			}
 		}
-		c.Finally(func() {
-			if orphan != nil && c.FirstFault == 0 && orphan.Resources.Contains(o.Excess) {
-				c.Violation(at, "task-ended", "the resources of %v, whose framework is disconnected, went to %v",
-					orphan, o.Owner)
-			}
-		})
+		if orphan != nil && !orphan.Disturbed() && orphan.Resources.Contains(o.Excess) {
+			c.Violation(at, "task-ended", "the resources of %v, whose framework is disconnected, went to %v",
+				orphan, o.Owner)
+		}
 	})
 }

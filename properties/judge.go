@@ -82,7 +82,10 @@ func (j *Judge) MissingOffer() *model.Shortfall {
 
 // judges reports whether a property can be judged on the history.
 func (j *Judge) judges(p Property) bool {
-	var met Assumption
+	met := Untainted // as far as the history as a whole decides
+	if !j.Start.Abridged {
+		met |= WholeMessages
+	}
 	if len(j.Settles) > 0 {
 		met |= Settles
 	}

@@ -3,19 +3,17 @@ package properties
 import (
 	"math"
 	"slices"
-
-	"github.com/mesoscheck/mesoscheck/properties/model"
 )
 
 // A Judgement is what one history shows.
 type Judgement struct {
 	// Exercised counts, by property id, how often each was put to the test.
 	Exercised map[string]int
-	// Violations are in the order of their records, with at most one of each property and kind.
+	// Violations are in the order of their records. Those of one property and kind differ in their facts.
 	Violations []Violation
-	// Derailed is set if a violation or a crash left the rest of the history unjudged.
+	// Derailed is set if a violation or a crash left some of the rest of the history unjudged.
 	Derailed bool
-	// Derailer is that violation. No step that begins after its record is judged.
+	// Derailer is the first such violation. No step that begins after its record is judged in full.
 	Derailer Violation
 	// Inconclusive says why the history shows less than its case set out to. It is "" if it is whole, or derailed.
 	Inconclusive string
@@ -24,42 +22,41 @@ type Judgement struct {
 // Judged reports whether the step that begins at a record was judged.
 func (j Judgement) Judged(step int) bool { return !j.Derailed || step <= j.Derailer.At }
 
-// Judgement is what the records so far show. One fault in a cluster makes many later things look wrong,
-// so judging stops at the first violation that is not benign.
+// Judgement is what the records so far show.
+//
+// One fault in a cluster makes later things look wrong. So a violation that is not benign taints its agents, or
+// else its frameworks, and later violations there are left out. All else is still judged, but no longer counted.
 func (j *Judge) Judgement() Judgement {
 	if j.Void {
 		return Judgement{Inconclusive: j.Problem}
 	}
-	// An agent's crash can show its symptoms several steps before its exit is noticed.
-	agentCrashed := slices.ContainsFunc(j.Crashes, func(c model.Crash) bool { return c.Agent != nil })
 	exercised := make([][]int, len(j.properties))
-	var found, derailer []Violation
-	end := j.trustedRecords()
-	for i, p := range j.properties {
+	var found []finding
+	for i := range j.properties {
 		var violations []Violation
 		exercised[i], violations = j.findings(i)
 		for _, v := range violations {
-			v.Property = p.ID
-			switch {
-			case p.Benign:
-				found = append(found, v)
-			case v.At < end && !agentCrashed:
-				end, derailer = v.At, []Violation{v}
-			}
+			v.Property = j.properties[i].ID
+			found = append(found, finding{v, &j.properties[i]})
 		}
 	}
-	judged := func(at int) bool { return at < end || j.History[at].Exit != nil }
-	found = slices.DeleteFunc(found, func(v Violation) bool { return !judged(v.At) })
-	result := Judgement{Exercised: map[string]int{}, Violations: firstOfEachKind(append(found, derailer...))}
-	result.Derailed = len(derailer) > 0 || len(j.Crashes) > 0
-	if !result.Derailed {
-		result.Inconclusive = j.doubt()
-	} else if last := slices.Concat(result.Violations, derailer); len(last) > 0 {
-		result.Derailer = last[len(last)-1] // or else the crash
+	end := j.trustedRecords()
+	trusted := func(at int) bool { return at < end || j.History[at].Exit != nil }
+	found = slices.DeleteFunc(found, func(f finding) bool { return !trusted(f.At) || j.symptomOfCrash(f) })
+	result := Judgement{Exercised: map[string]int{}, Derailed: true}
+	var tainting []finding
+	result.Violations, tainting = j.untainted(found)
+	switch {
+	case len(tainting) > 0:
+		result.Derailer, end = tainting[0].Violation, tainting[0].At
+	case len(j.Crashes) == 0:
+		result.Derailed, result.Inconclusive = false, j.doubt()
+	case len(result.Violations) > 0:
+		result.Derailer = result.Violations[len(result.Violations)-1]
 	}
 	for i, p := range j.properties {
 		for _, at := range exercised[i] {
-			if judged(at) || at == end && len(derailer) > 0 && p.ID == derailer[0].Property {
+			if trusted(at) || at == end && p.ID == result.Derailer.Property {
 				result.Exercised[p.ID]++
 			}
 		}
@@ -84,17 +81,6 @@ func (j *Judge) trustedRecords() int {
 		trusted = min(trusted, s.At+1)
 	}
 	return trusted
-}
-
-func firstOfEachKind(found []Violation) (kept []Violation) {
-	slices.SortStableFunc(found, func(a, b Violation) int { return a.At - b.At })
-	seen := map[[2]string]bool{}
-	for _, v := range found {
-		if key := [2]string{v.Property, v.Kind}; !seen[key] {
-			seen[key], kept = true, append(kept, v)
-		}
-	}
-	return kept
 }
 
 func (j *Judge) doubt() string {

@@ -23,7 +23,7 @@ var operationProperties = []Property{{
 				return op.Framework.Offline() || op.Agent != nil && op.Agent.Link != model.Connected
 			})
 			wait.Then(func() { // at the settle, so that a wrong total is blamed first
-				if op.Flaw != model.Unsure && (c.FirstFault == 0 || op.StatusAt < c.FirstFault) {
+				if op.Flaw != model.Unsure && !op.Agent.DisturbedSince(op.At) {
 					c.Require((op.Status.State == mesos.OPERATION_FINISHED) == (op.Flaw == ""), c.At, "wrong-state",
 						"%v (flaw: %q) got %v: %q",
 						op, Fact("flaw", op.Flaw), Fact("state", op.Status.State), op.Status.GetMessage())
@@ -70,7 +70,7 @@ func awaitOperationState(c *Checker, f *model.Framework, entry scheduler.Call_Re
 	id, op := entry.OperationID.Value, f.Operation(entry.OperationID.Value)
 	var want mesos.OperationState // zero if any may be right
 	switch {
-	case c.FirstFault != 0:
+	case c.Recovering() || op != nil && op.Agent.DisturbedSince(op.At):
 	case op == nil && entry.AgentID == nil:
 		want = mesos.OPERATION_UNKNOWN
 	case op != nil && op.Flaw == "" && op.Unacknowledged() && op.RepeatedAt == 0:

@@ -20,8 +20,7 @@ type Property struct {
 	Assumes Assumption
 	// Kinds lists the kinds of its violations. A * stands for a part that the cluster's answer decides.
 	Kinds []string
-	// Benign is set if the rest of a history can still be judged after a
-	// violation. Otherwise the model may be wrong from there on, and judging stops.
+	// Benign is set if a violation leaves the model right. Otherwise it taints its subjects: see [Judge.Judgement].
 	Benign bool
 	// Watch is called before the first record, to say with [On] what to check and to await as the history unfolds.
 	Watch func(*Checker)
@@ -39,10 +38,20 @@ const (
 	Settles Assumption = 1 << iota
 	// OnlyClient holds if the history has every call that the cluster got.
 	OnlyClient
+	// WholeMessages holds if each event and answer is there with all its fields.
+	WholeMessages
+	// Untainted holds until the first violation that is not benign. It is for what rests on all agents at once.
+	Untainted
 )
 
 func (a Assumption) String() string {
-	return [...]string{"", "settles", "only client", "settles, only client"}[a&(Settles|OnlyClient)]
+	var names []string
+	for i, name := range []string{"settles", "only client", "whole messages", "untainted"} {
+		if a&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // The sources that are not a text of Mesos's.

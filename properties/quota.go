@@ -35,7 +35,7 @@ var quotaProperties = []Property{{
 	Guarantee: "No offer of unreserved resources takes a top-level role past its limit.",
 	Source:    "quota.proto, QuotaConfig.limits",
 	Needs:     needs(history.QuotaLimits),
-	Assumes:   Settles | OnlyClient,
+	Assumes:   Settles | OnlyClient | Untainted,
 	Kinds:     kinds("over-limit"),
 	Benign:    true,
 	Watch: func(c *Checker) {
@@ -63,7 +63,7 @@ var quotaProperties = []Property{{
 	Guarantee: "What a role needs to reach its guarantee is not offered to others.",
 	Source:    "quota.md, Deprecated: Quota Guarantees",
 	Needs:     needs(history.QuotaLimits),
-	Assumes:   Settles | OnlyClient,
+	Assumes:   Settles | OnlyClient | Untainted,
 	Kinds:     kinds("headroom-offered"),
 	Benign:    true,
 	Watch: func(c *Checker) {

@@ -62,7 +62,7 @@ func reconciled(c *Checker, matches func(implicit bool) bool) {
 		ids, implicit := askedAbout(c, x)
 		for id := range where(ids, func(string) bool { return matches(implicit) }) {
 			t, key := f.Task(id), model.Key{Framework: f.ID, ID: id}
-			q := &question{task: t, over: t == nil || t.Final != nil && c.FirstFault == 0}
+			q := &question{task: t, over: t == nil || t.Final != nil && !t.Disturbed()}
 			q.running = t != nil && t.Live() && t.Ran && !t.Silenced()
 			open[key] = append(open[key], q)
 			c.Await("unanswered", func() bool { return q.answered },

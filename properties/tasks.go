@@ -48,18 +48,20 @@ var taskProperties = []Property{{
 	Guarantee: "A task has one terminal state, and no update follows it.",
 	Source:    "mesos.proto, TaskState",
 	Kinds:     kinds("after-terminal"),
-	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(t *model.Task) bool { return t.Final != nil && t.Final.Reliable() }) {
-			if c.FirstFault != 0 {
+	Watch: func(c *Checker) {
+		On(c, func(u model.TaskUpdated) {
+			t := u.Task
+			if t == nil || t.Final == nil || u.Repeats != nil || u.Reconciles() {
 				return
 			}
-			c.Exercised(t.Final.At)
-			for _, u := range t.Updates {
-				if u.At > t.Final.At && u.Repeats == nil && u.Reliable() {
-					c.Violation(u.At, "after-terminal", "%v got %v after %v", t, Fact("state", u.State), t.Final.State)
-				}
+			// After a fault, the master may give up a task whose end it has passed on, or the other way round.
+			twoReporters := t.Disturbed() && (!u.Reliable() || !t.Final.Reliable())
+			if u.Update == t.Final {
+				c.ExercisedIf(u.Reliable(), u.At)
+			} else if !twoReporters {
+				c.Violation(u.At, "after-terminal", "%v got %v after %v", t, Fact("state", u.State), t.Final.State)
 			}
-		}
+		})
 	},
 }, {
 	ID:        "tasks.updates-retried",
@@ -91,19 +93,19 @@ var taskProperties = []Property{{
 	Source:    Observed,
 	Kinds:     kinds("resent"),
 	Benign:    true,
-	Check: func(c *Checker) {
-		for t := range where(c.Tasks, func(*model.Task) bool { return c.FirstFault == 0 }) {
-			var latest *model.Update
-			for u := range where(t.Updates, (*model.Update).Reliable) {
-				if u.Repeats != nil {
-					c.Require(u.Repeats == latest, u.At, "resent",
-						"the %v of %v came again after it was acknowledged", Fact("state", u.State), t)
-					continue
-				}
-				c.ExercisedIf(latest != nil, u.At)
-				latest = u
+	Watch: func(c *Checker) {
+		latest := map[*model.Task]*model.Update{}
+		On(c, func(u model.TaskUpdated) {
+			switch t := u.Task; {
+			case t == nil || !u.Reliable() || t.Disturbed():
+			case u.Repeats != nil:
+				c.Require(u.Repeats == latest[t], u.At, "resent",
+					"the %v of %v came again after it was acknowledged", Fact("state", u.State), t)
+			default:
+				c.ExercisedIf(latest[t] != nil, u.At)
+				latest[t] = u.Update
 			}
-		}
+		})
 	},
 }, {
 	ID:        "tasks.kill-delivered",

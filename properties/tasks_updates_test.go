@@ -105,7 +105,7 @@ var updateRows = slices.Concat(
 			s.f.Updated(s.t, mesos.TASK_RUNNING)
 		}
 	}),
-	either("tasks.state-machine", "a restarted agent ends it again", func(s *story, does bool) {
+	twins("tasks.state-machine", "after-terminal", "a restarted agent ends it again", func(s *story, does bool) {
 		s.running()
 		older := s.o
 		s.killed()

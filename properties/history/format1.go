@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"time"
 )
 
@@ -47,7 +46,8 @@ var awaited1 = map[string]Awaited{
 // migrate1 spells out what format 1 left to the labels of steps and to the text of commands.
 func (h History) migrate1() {
 	start := h[0].Start
-	start.Format, start.Commands = Format, map[string]Lifetime{}
+	start.Format = Format
+	start.Commands = map[string]Lifetime{"sleep 86400": Endless, "exit 0": Succeeds, "exit 1": Fails}
 	racing := false
 	for i := range h {
 		r := &h[i]
@@ -59,14 +59,5 @@ func (h History) migrate1() {
 		case r.Exchange != nil:
 			r.Exchange.Raced = racing
 		}
-		for _, op := range r.Call.GetAccept().GetOperations() {
-			tasks := slices.Concat(op.GetLaunch().GetTaskInfos(), op.GetLaunchGroup().GetTaskGroup().Tasks)
-			for _, task := range tasks {
-				if task.Command != nil {
-					start.Commands[task.Command.GetValue()] = Brief
-				}
-			}
-		}
 	}
-	start.Commands["sleep 86400"] = Endless
 }

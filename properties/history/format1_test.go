@@ -29,7 +29,7 @@ func TestFormat1GetsTheNotesThatItImplied(t *testing.T) {
 	accept, read, commands := h[2].Exchange, h[5].Exchange, h[0].Start.Commands
 	for what, holds := range map[string]bool{
 		"the format":       h[0].Start.Format == Format,
-		"the commands":     commands["sleep 86400"] == Endless && commands["exit 0"] == Brief,
+		"the commands":     commands["sleep 86400"] == Endless && commands["exit 0"] == Succeeds,
 		"the race":         accept.Raced && !read.Raced && accept.Overtaken[0] == "o",
 		"the APIs":         accept.API == SchedulerAPI && read.API == OperatorAPI,
 		"the envelope":     accept.HTTP.StreamID == "s" && accept.Sent == 1,

@@ -72,6 +72,8 @@ type Start struct {
 	ShortPings         bool          `json:"short_pings,omitempty"`  // a silent agent is soon unreachable
 	Agents             []Agent       `json:"agents"`
 
+	// Leader is what the leading master said of itself, if it was asked.
+	Leader *mesos.MasterInfo `json:"leader,omitempty"`
 	// Commands says how long the commands of tasks run. One that is not listed may end at any time, or never.
 	Commands map[string]Lifetime `json:"commands,omitempty"`
 	// Shared is set if other clients may have used the cluster, whose calls the history lacks.
@@ -88,8 +90,9 @@ type Lifetime string
 
 // The lifetimes.
 const (
-	Endless Lifetime = "endless" // until it is killed
-	Brief   Lifetime = "brief"   // it exits by itself, at once
+	Endless  Lifetime = "endless"  // until it is killed
+	Succeeds Lifetime = "succeeds" // it exits at once, with status 0
+	Fails    Lifetime = "fails"    // it exits at once, with another status
 )
 
 // An Agent is one agent at the start.
@@ -100,6 +103,9 @@ type Agent struct {
 	IP         string            `json:"ip"`
 	Resources  []mesos.Resource  `json:"resources"`
 	Attributes map[string]string `json:"attributes,omitempty"`
+	// PID and Info are as the master listed them, if the history has them.
+	PID  string           `json:"pid,omitempty"`
+	Info *mesos.AgentInfo `json:"info,omitempty"`
 }
 
 // NotText stands for the value of an attribute that is a scalar or ranges.

@@ -33,6 +33,7 @@ type Cluster struct {
 
 // New returns a cluster that has no agents yet.
 func New() *Cluster {
+	commands := map[string]history.Lifetime{EndlessCommand: history.Endless, BriefCommand: history.Succeeds}
 	start := &history.Start{
 		Format:             history.Format,
 		Version:            "1.11.0",
@@ -40,7 +41,8 @@ func New() *Cluster {
 		Stepped:            true,
 		AllocationInterval: 24 * time.Hour,
 		MinAllocatable:     "cpus:0.01|mem:32",
-		Commands:           map[string]history.Lifetime{EndlessCommand: history.Endless, BriefCommand: history.Brief},
+		Commands:           commands,
+		Reading:            history.Reading{Abridged: true},
 	}
 	return &Cluster{Start: start, records: []*history.Record{{Start: start}}, counts: map[string]int{}}
 }

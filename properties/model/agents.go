@@ -6,6 +6,7 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
@@ -20,15 +21,15 @@ type AgentSet struct {
 // A Daemon is an agent's process and work directory. It outlives the agent ids that it registers under.
 type Daemon struct {
 	Name, Hostname, IP string
-	Agent              *Agent // its latest registration
+	Described          history.Agent // as it was at the start
+	Agent              *Agent        // its latest registration
 	// Outage is the fault that has stopped or silenced it, or "" while it runs.
 	Outage Outage
 
-	resources  resources.Set // what it brings to a new registration
-	attributes map[string]string
-	joining    bool // it will register under a new id
-	rebooted   bool
-	grown      bool
+	resources resources.Set // what it brings to a new registration
+	joining   bool          // it will register under a new id
+	rebooted  bool
+	grown     bool
 }
 
 // An Outage is a reason why a daemon does not answer.
@@ -58,10 +59,14 @@ const (
 // An Agent is the state of one agent id.
 type Agent struct {
 	*Daemon
-	ID        string
-	Total     resources.Set
-	Link      Link
-	LinkAt    int // when a fault or a call last changed Link
+	ID     string
+	Total  resources.Set
+	Link   Link
+	LinkAt int // when a fault or a call last changed Link
+	// DisturbedAt is the latest fault of its daemon or of the master, or the call that removed it.
+	DisturbedAt int
+	// AliveAt is the settle before the latest round in which its daemon was heard from.
+	AliveAt   int
 	Held      []*Offer
 	Tasks     []*Task     // those that may hold resources
 	Executors []*Executor // likewise
@@ -83,6 +88,9 @@ type Agent struct {
 }
 
 func (a *Agent) String() string { return a.Name }
+
+// DisturbedSince reports whether the agent, which may be nil, or the master has had a fault after some record.
+func (a *Agent) DisturbedSince(at int) bool { return a != nil && a.DisturbedAt > at }
 
 // Machine is the agent's full machine id.
 func (d *Daemon) Machine() mesos.MachineID { return mesos.MachineID{Hostname: &d.Hostname, IP: &d.IP} }
@@ -134,7 +142,7 @@ func (set *AgentSet) addFirstAgents() {
 	for _, agent := range set.line.Start.Agents {
 		d := &Daemon{Name: agent.Name, Hostname: cmp.Or(agent.Hostname, agent.Name), IP: agent.IP}
 		d.resources, _ = resources.FromProto(agent.Resources)
-		d.attributes = agent.Attributes
+		d.Described = agent
 		set.register(d, agent.ID)
 	}
 }

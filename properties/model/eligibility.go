@@ -57,7 +57,7 @@ func (e *Eligibility) bar(f *Framework, role string, a *Agent, offer resources.S
 		b.Kind = AgentDeactivated
 	case suppression.sure && (suppression.since < a.LinkAt || binds(suppression.since)):
 		b.Kind, b.Since = Suppressed, suppression.since
-	case !f.admitted[role].Admits(a.attributes) && binds(f.infoAt):
+	case !f.admitted[role].Admits(a.Described.Attributes) && binds(f.infoAt):
 		b.Kind = Constrained
 	default:
 		filters := f.filters[filterKey{role, a}]
@@ -87,7 +87,7 @@ func (e *Eligibility) Owed(f *Framework, role string, a *Agent, free resources.S
 	if a.Link != Connected || a.Deactivated != 0 || f.suppressed[role].since != 0 {
 		return nil
 	}
-	if !f.admitted[role].Admits(a.attributes) || !e.reaches(f, a) {
+	if !f.admitted[role].Admits(a.Described.Attributes) || !e.reaches(f, a) {
 		return nil
 	}
 	owed := e.quotas.allow(role, eligibility.Visible(&f.Info, role, free))

@@ -30,11 +30,16 @@ func (m *Model) disturb(d *Daemon, kind history.FaultKind) {
 	m.FirstFault = cmp.Or(m.FirstFault, m.At)
 	switch {
 	case d != nil:
+		d.Agent.DisturbedAt = m.At
 		d.Agent.suffer(kind)
+		return
 	case kind == history.Kill:
 		m.masterDied()
 	default:
 		m.masterStarted()
+	}
+	for _, a := range m.Agents {
+		a.DisturbedAt = m.At
 	}
 }
 
@@ -163,7 +168,7 @@ func (a *Agent) dismiss(reason Reason) {
 	if a.Link == Removed {
 		return
 	}
-	a.Outage, a.dismissed = cmp.Or(a.Outage, Dismissed), true
+	a.Outage, a.dismissed, a.DisturbedAt = cmp.Or(a.Outage, Dismissed), true, a.line.At
 	if a.Link < Unreachable && !a.recovering {
 		a.line.emit(AgentLost{a, reason})
 	}

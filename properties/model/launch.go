@@ -24,9 +24,10 @@ func (set *TaskSet) newTask(a *Accept, op *mesos.Offer_Operation, info *mesos.Ta
 	t := &Task{At: set.line.At, ID: info.TaskID.Value, Framework: f, Agent: a.agent, Role: a.Role, Accept: a}
 	var malformed error
 	t.Resources, malformed = resources.FromProto(info.Resources)
+	t.Info = info
 	if info.Command != nil {
-		t.lifetime = set.line.Start.Commands[info.Command.GetValue()]
-		t.mayExit = t.lifetime != history.Endless
+		t.Lifetime = set.line.Start.Commands[info.Command.GetValue()]
+		t.mayExit = t.Lifetime != history.Endless
 	}
 	switch earlier := f.tasks[t.ID]; {
 	case a.Flaw != "":
@@ -139,7 +140,7 @@ func (t *Task) admit() {
 		t.mayEnd()
 	}
 	f.line.emit(TaskLaunched{t})
-	if t.lifetime == history.Brief {
+	if t.Lifetime == history.Succeeds || t.Lifetime == history.Fails {
 		t.mustEnd(CommandExited)
 	}
 }

@@ -20,6 +20,8 @@ type Task struct {
 	Executor  *Executor // nil for a command task
 	Group     []*Task   // all members, if it was launched in a group
 	Flaw      Flaw
+	Info      *mesos.TaskInfo
+	Lifetime  history.Lifetime // of its command, if that is known
 
 	Updates  []*Update           // without answers to reconciliation
 	Reported []*mesos.TaskStatus // what its executor is recorded to have sent
@@ -32,7 +34,6 @@ type Task struct {
 	// KilledStaging is set if it was killed while its launch may have been held up, so that it need not run first.
 	KilledStaging bool
 
-	lifetime history.Lifetime
 	mayExit  bool // its command may end by itself
 	reusesID bool // it is a command task with the id of an earlier one, whose executor may linger
 	released bool
@@ -56,6 +57,9 @@ func (t *Task) Started() bool { return len(t.Reported) > 0 || t.heard }
 
 // InDoubt reports whether the task's launch may have come to nothing.
 func (t *Task) InDoubt() bool { return t.doubted && !t.Started() }
+
+// Disturbed reports whether the task's agent or the master has had a fault since its launch.
+func (t *Task) Disturbed() bool { return t.Agent.DisturbedSince(t.At) }
 
 // Silenced reports whether no further update from the task's agent can be expected for now.
 func (t *Task) Silenced() bool {

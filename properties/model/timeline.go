@@ -18,7 +18,7 @@ type Timeline struct {
 	Round Round
 
 	MasterDown bool
-	// FirstFault is the first record that disturbed a daemon, or 0.
+	// FirstFault is the first record that disturbed a daemon, or 0. For what is in doubt, see [Agent.DisturbedAt].
 	FirstFault int
 
 	// Problem says why the model stopped following the history, at ProblemAt.

@@ -103,6 +103,9 @@ func (f *Framework) trackUUID(u *Update) {
 
 func (t *Task) advance(u *Update) {
 	t.Updates = append(t.Updates, u)
+	if u.Reliable() && t.Agent != nil {
+		t.Agent.AliveAt = t.Agent.line.Round.Since
+	}
 	if t.reusesID && len(t.Updates) == 1 {
 		t.decideReuse(u.Status)
 	}

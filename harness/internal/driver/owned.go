@@ -64,7 +64,13 @@ func (s *Session) own(ctx context.Context, shape cases.Shape) error {
 	for _, described := range s.start.Agents {
 		o.totals[described.Name], _ = resources.FromProto(described.Resources)
 	}
-	return s.witness.subscribe(a)
+	return cmp.Or(s.learnLeader(a), s.witness.subscribe(a))
+}
+
+func (s *Session) learnLeader(a api) error {
+	answer, err := a.Read(master.Call_GET_MASTER)
+	s.start.Leader = answer.GetGetMaster().GetMasterInfo()
+	return err
 }
 
 // activeAgents describes the agents of a shape that has so many. They must all be active.
@@ -123,7 +129,8 @@ func (o *owned) reset(p *play) error {
 		return errSpoiled
 	}
 	// Each part runs only if the one before it passed.
-	for _, part := range []func(*play) error{dismissFrameworks, awaitEmptyAgents, o.undo, o.checkAllocator} {
+	parts := []func(*play) error{dismissFrameworks, awaitEmptyAgents, o.undo, o.relearnLeader, o.checkAllocator}
+	for _, part := range parts {
 		if err := part(p); err != nil {
 			return err
 		}
@@ -202,6 +209,13 @@ func (o *owned) undo(p *play) error {
 		}
 	}
 	return errSpoiled
+}
+
+func (o *owned) relearnLeader(p *play) error {
+	if p.judge.FirstFault == 0 {
+		return nil
+	}
+	return o.session.learnLeader(p.rec.api)
 }
 
 // checkPristine also learns the ids of the agents that have started anew.

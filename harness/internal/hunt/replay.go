@@ -57,7 +57,7 @@ func reach(o runner.Outcome) int {
 	if !o.Derailed || len(o.Violations) == 0 {
 		return math.MaxInt
 	}
-	return stepOf(o, o.Violations[len(o.Violations)-1])
+	return stepOf(o, o.Derailer)
 }
 
 // replay plays a case a batch of times, and returns the plays that were conclusive. It fails if none was.
