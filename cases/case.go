@@ -223,5 +223,5 @@ func (s Step) needs() []history.Feature {
 			needs = append(needs, d.AlsoNeeds(part))
 		}
 	}
-	return Those(needs, func(need history.Feature) bool { return need != "" })
+	return those(needs, func(need history.Feature) bool { return need != "" })
 }

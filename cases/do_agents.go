@@ -96,7 +96,9 @@ func planRestoreAgent(p *Planner, s Step) Plan {
 		return Plan{Text: a.Name + does, Do: func() { p.Inject(a.Name, faults...) }}
 	}
 	leader, _ := p.Masters()
-	upgradesLeader := func(r history.Record) bool { return r.Who == leader && IsUpgrade(r) }
+	upgradesLeader := func(r history.Record) bool {
+		return r.Who == leader && r.Fault != nil && r.Fault.Kind == history.Upgrade
+	}
 	switch {
 	case a.Link == model.Removed && a.Outage == model.Partitioned:
 		return restore(" starts anew", "", history.Rejoin, history.Wipe, history.Restart)
@@ -113,9 +115,6 @@ func planRestoreAgent(p *Planner, s Step) Plan {
 	}
 	return restore(" starts again", "", history.Restart)
 }
-
-// IsUpgrade reports whether a record moves a daemon to the newer build.
-func IsUpgrade(r history.Record) bool { return r.Fault != nil && r.Fault.Kind == history.Upgrade }
 
 // disturb takes one agent out, preferably one that runs a task, and leaves at least one other.
 func (g *generator) disturb(steps ...Step) {

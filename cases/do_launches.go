@@ -208,7 +208,7 @@ func (b *builder) task(op Op, first bool) mesos.TaskInfo {
 func (b *builder) spoilTask(tasks []mesos.TaskInfo, op Op) {
 	t := &tasks[len(tasks)-1]
 	useIDOf := func(match func(*model.Task) bool) {
-		earlier := Those(b.framework.Tasks, func(t *model.Task) bool { return b.framework.Task(t.ID) == t && match(t) })
+		earlier := those(b.framework.Tasks, func(t *model.Task) bool { return b.framework.Task(t.ID) == t && match(t) })
 		fits(len(earlier) > 0)
 		t.TaskID.Value = last(earlier)[0].ID
 	}

@@ -112,7 +112,7 @@ func scheduleCall(windows []maintenance.Window) *master.Call {
 
 func planSchedule(p *Planner, s Step) Plan {
 	var machines []mesos.MachineID
-	for _, d := range Those(p.Daemons(), func(d *model.Daemon) bool { return slices.Contains(s.Agents, d.Name) }) {
+	for _, d := range those(p.Daemons(), func(d *model.Daemon) bool { return slices.Contains(s.Agents, d.Name) }) {
 		_, down := p.Mode(d)
 		p.insteadIf(down, "%s is down, so it kept its window", d.Name)
 		shared := slices.ContainsFunc(machines, func(id mesos.MachineID) bool { return id.Equal(d.Machine()) })
@@ -169,7 +169,7 @@ func surveySchedule(s *Survey) {
 		return
 	}
 	listed := s.Answer(master.Call_GET_MAINTENANCE_SCHEDULE).GetGetMaintenanceSchedule().GetSchedule().Windows
-	others := Those(listed, func(w maintenance.Window) bool {
+	others := those(listed, func(w maintenance.Window) bool {
 		same := func(o maintenance.Window) bool { return o.Unavailability.Equal(w.Unavailability) }
 		return !slices.ContainsFunc(own, same)
 	})
@@ -184,7 +184,7 @@ func surveySchedule(s *Survey) {
 func answeringInverse(answer func(...mesos.OfferID) *scheduler.Call, verb string) func(*Planner, Step) Plan {
 	return func(p *Planner, s Step) Plan {
 		holds := func(f *model.Framework) bool { return len(f.Inverse) > 0 }
-		f := chooseFramework(s, "connected and holding an inverse offer", Those(p.connected(s), holds))
+		f := chooseFramework(s, "connected and holding an inverse offer", those(p.connected(s), holds))
 		inverse := choose(s, f.Inverse, "")
 		id := mesos.OfferID{Value: inverse.ID}
 		switch others := p.strangers(f); {

@@ -40,7 +40,7 @@ func planRestartMaster(p *Planner, s Step) Plan {
 	needUnsteered(p.Agents...)
 	needNothingAbandoned(p.Agents...)
 	away := p.agents(Step{}, func(a *model.Agent) bool { return a.Outage != "" })
-	need(len(away) == 0 || len(Those(p.Frameworks, remains)) == len(p.Frameworks),
+	need(len(away) == 0 || len(those(p.Frameworks, remains)) == len(p.Frameworks),
 		"an agent that is away could bring back a removed framework")
 	leader, masters := p.Masters()
 	text := "the master is killed and started again"

@@ -56,7 +56,7 @@ func init() {
 			Plan:  planReconnect,
 			Stage: GatheringFrameworks,
 			Audit: func(p *Planner) []Step {
-				return byEach(Those(p.Frameworks, func(f *model.Framework) bool { return !f.Connected() }))
+				return byEach(those(p.Frameworks, func(f *model.Framework) bool { return !f.Connected() }))
 			},
 		},
 		TakeOver: {
@@ -248,7 +248,7 @@ func (g *generator) prepare() {
 
 func (g *generator) connected() *guessedFramework {
 	g.prepare()
-	return oneOf(g, Those(g.frameworks, func(f *guessedFramework) bool { return f.connected })...)
+	return oneOf(g, those(g.frameworks, func(f *guessedFramework) bool { return f.connected })...)
 }
 
 func drawSubscribe(g *generator) {

@@ -33,7 +33,7 @@ func init() {
 				return p.aboutRoles(s, preferably(p.connected(s), p.Restricted), calls.ReviveWith, "revives")
 			},
 			Stage: LiftingLimits,
-			Audit: func(p *Planner) []Step { return byEach(Those(p.Frameworks, p.Restricted)) },
+			Audit: func(p *Planner) []Step { return byEach(those(p.Frameworks, p.Restricted)) },
 		},
 		Suppress: {
 			Meaning: "A framework suppresses some roles, or all.",

@@ -97,8 +97,8 @@ func planAcknowledge(p *Planner, s Step) Plan {
 func (p *Planner) misacknowledgeOperation(s Step) Plan {
 	pending := func(op *model.Operation) bool { return op.Unacknowledged() && op.Agent != nil }
 	waits := func(f *model.Framework) bool { return slices.ContainsFunc(f.Operations, pending) }
-	f := choose(s, Those(p.connected(s), waits), "no operation awaits an acknowledgement")
-	op := Those(f.Operations, pending)[0]
+	f := choose(s, those(p.connected(s), waits), "no operation awaits an acknowledgement")
+	op := those(f.Operations, pending)[0]
 	agentID, uuid := op.Status.AgentID.GetValue(), op.Status.UUID.Value
 	switch s.Flaw {
 	case OperationWrongUUID:
@@ -116,7 +116,7 @@ func planReconcileOperations(p *Planner, s Step) Plan {
 	hasOperations := func(f *model.Framework) bool { return len(f.Operations) > 0 }
 	f := chooseFramework(s, "connected", preferably(p.connected(s), hasOperations))
 	asked := []calls.ReconcileOperationRequest{{OperationID: invented}}
-	for _, op := range Those(f.Operations, func(op *model.Operation) bool { return op.Agent != nil }) {
+	for _, op := range those(f.Operations, func(op *model.Operation) bool { return op.Agent != nil }) {
 		asked = append(asked, calls.ReconcileOperationRequest{OperationID: op.ID, AgentID: p.agentID(op.Agent, s.Flaw)})
 	}
 	p.insteadIf(len(asked) == 1 && s.Flaw != "" && s.Flaw != Implicit,

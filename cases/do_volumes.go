@@ -151,7 +151,7 @@ func buildDestroy(b *builder, op Op) (mesos.Offer_Operation, string) {
 // offersSharedTwice reports whether a DESTROY may have to rescind an offer of a shared volume, which can abort Mesos.
 func offersSharedTwice(a *model.Agent) bool {
 	shared := func(k resources.Kind) bool { return k.Shared }
-	return len(Those(a.Held, func(o *model.Offer) bool { return o.Resources.Any(shared) })) > 1
+	return len(those(a.Held, func(o *model.Offer) bool { return o.Resources.Any(shared) })) > 1
 }
 
 func buildGrow(b *builder, op Op) (mesos.Offer_Operation, string) {

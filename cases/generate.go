@@ -21,16 +21,16 @@ type Options struct {
 // Generator returns a generator of whole cases. Each case has one main theme and up to two
 // others, and leaves out some of their moves: a bug that one kind of step hides is then still found.
 //
-// Inside rapid.Check, a failing case shrinks to the moves that it needs. That takes thousands of tries, each of
+// Inside rapid.Check, a failing case shrinks to the steps that it needs. That takes thousands of tries, each of
 // which must fail as surely as the first, so a failure on a cluster is better given to [Minimize].
 func Generator(options Options) *rapid.Generator[Case] {
-	usable := Those(themes, func(t theme) bool { return !options.lacks(t.needs) })
+	usable := those(themes, func(t theme) bool { return !options.lacks(t.needs) })
 	aimed := preferably(usable, func(t theme) bool {
 		return slices.ContainsFunc(options.Topics, func(topic string) bool {
 			return slices.Contains(strings.Fields(t.topics), topic)
 		})
 	})
-	sides := Those(usable, func(t theme) bool { return !t.alone })
+	sides := those(usable, func(t theme) bool { return !t.alone })
 	moves := movesByTheme()
 	return rapid.Custom(func(t *rapid.T) Case {
 		g := &generator{t: t, Options: options}
@@ -109,7 +109,22 @@ func (g *generator) generate(main theme, mix []weightedMove) Case {
 		g.prepare()
 		main.closing(g)
 	}
-	return Case{Name: main.name, Cluster: g.shape, Steps: g.steps}
+	return g.thin(Case{Name: main.name, Cluster: g.shape, Steps: g.steps})
+}
+
+// thin nearly always returns the case as it is. It lets rapid remove the single steps of a move that must stay.
+func (g *generator) thin(c Case) Case {
+	for i := len(c.Steps) - 1; i >= 0; i-- {
+		if g.goesOn() {
+			continue
+		}
+		shorter := c
+		shorter.Steps = slices.Concat(c.Steps[:i], c.Steps[i+1:])
+		if shorter.Validate() == nil {
+			c = shorter
+		}
+	}
+	return c
 }
 
 // group makes some draws those of a generator of their own, which rapid can then remove as a whole.
@@ -117,7 +132,7 @@ func (g *generator) group(draw func() bool) bool {
 	return rapid.Custom(func(*rapid.T) bool { return draw() }).Draw(g.t, "move")
 }
 
-// goesOn is nearly always true, and shrinks to false. That lets a case end where rapid has cut it short.
+// goesOn is nearly always true, and shrinks to false. That lets rapid cut a case short.
 func (g *generator) goesOn() bool { return g.below(1000) > 0 }
 
 // swarm leaves out about one move in five, but never the first.

@@ -53,7 +53,7 @@ func (p *Planner) changedProfile(f *model.Framework, s Step) profile {
 func (p *Planner) newProfile(info mesos.FrameworkInfo, s Step) profile {
 	roles := setRoles(&info, s.Roles)
 	pr := profile{info: info, text: when(len(s.Roles) > 0 || s.Do == Subscribe, " with "+roleList(roles))}
-	pr.suppressed = Those(s.Suppressed, func(role string) bool { return slices.Contains(roles, role) })
+	pr.suppressed = those(s.Suppressed, func(role string) bool { return slices.Contains(roles, role) })
 	pr.text += when(len(pr.suppressed) > 0, ", suppressing "+strings.Join(pr.suppressed, ", "))
 	pr.constrain(roles, s.Constraints)
 	if s.Flaw == "" || s.Do == Reconnect || s.Do == TakeOver {

@@ -77,10 +77,10 @@ func (p *Planner) selections(s Step) []selection {
 // pickOffers adds the offers of one choice to a selection, and reports whether there were any.
 func (p *Planner) pickOffers(sel *selection, choice string, baseHeld bool) bool {
 	f, base := sel.framework, sel.base
-	others := Those(f.Held(), func(o *model.Offer) bool { return !slices.Contains(sel.offers, o) })
+	others := those(f.Held(), func(o *model.Offer) bool { return !slices.Contains(sel.offers, o) })
 	// Of the offers that cannot be used, the latest on the same agent is the most tempting.
 	tempting := func(offers []*model.Offer, unusable func(*model.Offer) bool) bool {
-		offers = Those(offers, func(o *model.Offer) bool { return o.Agent != nil && unusable(o) })
+		offers = those(offers, func(o *model.Offer) bool { return o.Agent != nil && unusable(o) })
 		offers = last(preferably(offers, func(o *model.Offer) bool { return o.Agent == base.Agent }))
 		if len(offers) > 0 && !baseHeld {
 			sel.base = offers[0]
@@ -91,11 +91,11 @@ func (p *Planner) pickOffers(sel *selection, choice string, baseHeld bool) bool 
 	case "held", "again":
 		return sel.add(base)
 	case "same-agent":
-		return sel.add(Those(others, func(o *model.Offer) bool { return samePlace(o, base) })...)
+		return sel.add(those(others, func(o *model.Offer) bool { return samePlace(o, base) })...)
 	case "other-agent":
-		return sel.add(first(Those(others, func(o *model.Offer) bool { return o.Agent != base.Agent }))...)
+		return sel.add(first(those(others, func(o *model.Offer) bool { return o.Agent != base.Agent }))...)
 	case "other-role":
-		return sel.add(first(Those(others, func(o *model.Offer) bool { return o.Role != base.Role }))...)
+		return sel.add(first(those(others, func(o *model.Offer) bool { return o.Role != base.Role }))...)
 	case "all":
 		return sel.add(others...)
 	case "unknown":
@@ -115,7 +115,7 @@ func (p *Planner) pickOffers(sel *selection, choice string, baseHeld bool) bool 
 
 // fitting lists the selections that have room for a step's operations.
 func (p *Planner) fitting(s Step) []selection {
-	return Those(p.selections(s), func(sel selection) bool { return p.trial().builderOn(sel).add(s.Ops...) })
+	return those(p.selections(s), func(sel selection) bool { return p.trial().builderOn(sel).add(s.Ops...) })
 }
 
 // chooseOffers picks one of the selections that suit a step, or says why there is none.

@@ -70,7 +70,7 @@ func (m *minimizer) keepEnd() {
 	ends := []int{1, 2, 4}
 	m.adopt(len(ends), func(i int) Case {
 		c, cut := m.best, max(len(m.best.Steps)-ends[i], 0)
-		start := Those(c.Steps[:cut], Step.joins)
+		start := those(c.Steps[:cut], Step.joins)
 		c.Steps = slices.Concat(start, c.Steps[cut:])
 		return c
 	})

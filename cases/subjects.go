@@ -19,8 +19,8 @@ func choose[T any](s Step, candidates []T, lack string, args ...any) T {
 	return candidates[s.Pick%len(candidates)]
 }
 
-// Those lists the items that pass a test.
-func Those[T any](list []T, keep func(T) bool) []T {
+// those lists the items that pass a test.
+func those[T any](list []T, keep func(T) bool) []T {
 	var kept []T
 	for _, item := range list {
 		if keep(item) {
@@ -32,7 +32,7 @@ func Those[T any](list []T, keep func(T) bool) []T {
 
 // preferably lists the items that pass a test, or all if none does.
 func preferably[T any](list []T, better func(T) bool) []T {
-	if kept := Those(list, better); len(kept) > 0 {
+	if kept := those(list, better); len(kept) > 0 {
 		return kept
 	}
 	return list
@@ -48,7 +48,7 @@ func chooseNamed[T any](s Step, candidates []T, kind, name, state string) T {
 
 // frameworks lists those that a step can mean and that are fit for it.
 func (p *Planner) frameworks(s Step, fit func(*model.Framework) bool) []*model.Framework {
-	return Those(p.Frameworks, func(f *model.Framework) bool {
+	return those(p.Frameworks, func(f *model.Framework) bool {
 		return (s.Framework == "" && !p.racing(f.Name) || s.Framework == f.Name) && fit(f)
 	})
 }
@@ -59,7 +59,7 @@ func (p *Planner) connected(s Step) []*model.Framework {
 
 // strangers lists the connected frameworks other than one.
 func (p *Planner) strangers(f *model.Framework) []*model.Framework {
-	return Those(p.connected(Step{}), func(other *model.Framework) bool { return other != f })
+	return those(p.connected(Step{}), func(other *model.Framework) bool { return other != f })
 }
 
 // chooseFramework picks one of some frameworks, which are all in a state.

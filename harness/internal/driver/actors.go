@@ -51,7 +51,7 @@ func (a *actors) acknowledgeAll(f *model.Framework) {
 	for _, u := range f.Unacknowledged {
 		all = append(all, calls.Acknowledge(u.Status.AgentID.GetValue(), u.Status.TaskID.Value, u.Status.UUID))
 	}
-	for _, op := range cases.Those(f.Operations, (*model.Operation).Unacknowledged) {
+	for _, op := range those(f.Operations, (*model.Operation).Unacknowledged) {
 		agentID, uuid := op.Status.AgentID.GetValue(), op.Status.UUID.Value
 		all = append(all, calls.AcknowledgeOperationStatus(agentID, "", uuid, op.ID))
 	}

@@ -10,7 +10,6 @@ import (
 	agentcalls "github.com/mesos/mesos-go/api/v1/lib/agent/calls"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
-	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/harness/internal/cluster"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -25,6 +24,8 @@ type daemons struct {
 	witness *witness
 	upgrade string          // the version that they can be upgraded to
 	exited  map[string]bool // those whose exit is recorded
+
+	upgraded bool // one of them was
 }
 
 func (d *daemons) Masters() (leader string, all []string) {
@@ -43,7 +44,7 @@ func (d *daemons) Inject(daemon string, faults ...history.FaultKind) {
 		fault := &history.Fault{Kind: kind}
 		switch kind {
 		case history.Upgrade:
-			fault.Version = d.upgrade
+			fault.Version, d.upgraded = d.upgrade, true
 		case history.Restart:
 			delete(d.exited, daemon)
 		}
@@ -99,7 +100,7 @@ func (d *daemons) current() (agents []*model.Agent) {
 
 // AwaitAgents passes over an agent whose messages are held or dropped.
 func (d *daemons) AwaitAgents() {
-	agents := cases.Those(d.current(), func(a *model.Agent) bool {
+	agents := those(d.current(), func(a *model.Agent) bool {
 		return a.Link == model.Connected && len(a.Treatments) == 0
 	})
 	d.rec.check(d.rec.until(d.api.timing.Effect, func() error {

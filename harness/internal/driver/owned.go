@@ -149,11 +149,11 @@ func beyondReset(p *play) bool {
 		return op.Status == nil || op.Unacknowledged() || op.Flaw == model.Unsure
 	}
 	return slices.ContainsFunc(p.judge.Agents, disturbed) || slices.ContainsFunc(p.judge.Operations, stays) ||
-		slices.ContainsFunc(p.judge.History, cases.IsUpgrade)
+		p.daemons.upgraded
 }
 
 func dismissFrameworks(p *play) error {
-	for _, f := range cases.Those(p.judge.Frameworks, (*model.Framework).Registered) {
+	for _, f := range those(p.judge.Frameworks, (*model.Framework).Registered) {
 		if err := p.rec.api.operate(mastercalls.Teardown(mesos.FrameworkID{Value: f.ID}), nil); err != nil {
 			return err
 		}

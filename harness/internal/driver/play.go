@@ -208,3 +208,8 @@ func (p *play) end(end history.End, reusable bool) Result {
 	result.Hurried, result.Reusable = p.settler.hurried, reusable
 	return result
 }
+
+// those lists the items that pass a test.
+func those[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
+}

@@ -165,7 +165,7 @@ func (r *recorder) noteOvertaken(all ...*cases.Outgoing) {
 	named := func(out *cases.Outgoing) []mesos.OfferID {
 		return slices.Concat(out.Call.GetAccept().GetOfferIDs(), out.Call.GetDecline().GetOfferIDs())
 	}
-	all = cases.Those(all, func(out *cases.Outgoing) bool { return len(named(out)) > 0 && out.OK() })
+	all = those(all, func(out *cases.Outgoing) bool { return len(named(out)) > 0 && out.OK() })
 	if len(all) == 0 {
 		return
 	}

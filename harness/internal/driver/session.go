@@ -90,7 +90,7 @@ func describeCluster(info cluster.Info, c cluster.Configuration, features []hist
 	}
 	return history.Start{
 		Format: history.Format, Version: info.Version, Simulator: info.Simulator, Commands: cases.Lifetimes,
-		Features: cases.Those(features, func(f history.Feature) bool { return disabled[f] == "" }), Disabled: disabled,
+		Features: those(features, func(f history.Feature) bool { return disabled[f] == "" }), Disabled: disabled,
 		AllocationInterval: c.AllocationInterval, OfferTimeout: c.OfferTimeout, ShortPings: c.ShortPings,
 		MinAllocatable: c.MinAllocatable, FiltersGPUs: c.FiltersGPUs, Unweighed: c.Unweighed,
 	}

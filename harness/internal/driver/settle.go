@@ -6,7 +6,6 @@ import (
 
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
-	"github.com/mesoscheck/mesoscheck/cases"
 	"github.com/mesoscheck/mesoscheck/properties"
 	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/model"
@@ -53,7 +52,7 @@ func (w *wait) pause() time.Duration   { return pauseAfter(w.elapsed()) }
 
 // effects lists what is due without a run of the allocator.
 func (w *wait) effects() []*properties.Wait {
-	return cases.Those(w.due, func(d *properties.Wait) bool { return !d.NeedsAllocation })
+	return those(w.due, func(d *properties.Wait) bool { return !d.NeedsAllocation })
 }
 
 func (s *settler) offerOwed() bool { return s.judge.Shortfall(s.clock.now()) != nil }

@@ -206,7 +206,7 @@ func (r *recorder) flushStreams(meanwhile func()) {
 	id := fmt.Sprint(barrierPrefix, r.barriers)
 	var waiting []int
 	var questions []*cases.Outgoing
-	for _, f := range cases.Those(r.judge.Frameworks, (*model.Framework).Connected) {
+	for _, f := range those(r.judge.Frameworks, (*model.Framework).Connected) {
 		waiting, questions = append(waiting, f.Stream.Number), append(questions, r.reconcileInvented(f, id))
 	}
 	r.transmitTogether(questions)
