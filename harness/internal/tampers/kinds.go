@@ -112,6 +112,14 @@ func shorten(kind string, parts int) string {
 	return strings.Join(all[:min(parts, len(all))], ":")
 }
 
+// familyOf is the kind of an event or a read without its state, source and reason. A reply's kind is a family.
+func familyOf(kind string) string {
+	if strings.HasPrefix(kind, "reply:") {
+		return kind
+	}
+	return shorten(kind, 2)
+}
+
 // mustPrecede reports whether Mesos promises the order of two events of one stream:
 //
 //   - SUBSCRIBED is the first event (scheduler-http-api.md, executor-http-api.md, operator-http-api.md).
@@ -128,6 +136,9 @@ func mustPrecede(first, second any) bool {
 	}
 	if strings.HasSuffix(kind, ":SUBSCRIBED") {
 		return true
+	}
+	if strings.HasPrefix(kind, "executor:") && kind != "executor:LAUNCH" && kind != "executor:LAUNCH_GROUP" {
+		return false // a KILL and an ACKNOWLEDGED may cross
 	}
 	subjects := []string{"TaskID.value", "OperationID.value", "OfferID.value"}
 	if kind == "operator:FRAMEWORK_ADDED" || kindOf(second) == "operator:FRAMEWORK_REMOVED" {

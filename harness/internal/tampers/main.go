@@ -9,18 +9,24 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path"
 	"runtime/debug"
 	"slices"
+	"syscall"
 
 	"github.com/mesoscheck/mesoscheck/fixtures/recorded"
 	"github.com/mesoscheck/mesoscheck/harness/internal/report"
+	"github.com/mesoscheck/mesoscheck/harness/internal/runner"
 	"github.com/mesoscheck/mesoscheck/properties"
 )
 
 func main() {
 	debug.SetGCPercent(400) // each of thousands of judges is garbage at once
-	os.Exit(run(context.Background(), os.Args[1:], properties.Catalogue(), os.Stdout, os.Stderr))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code := run(ctx, os.Args[1:], properties.Catalogue(), os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
 }
 
 type options struct {
@@ -28,6 +34,9 @@ type options struct {
 	seed                   uint64
 	instances              int
 	verbose                bool
+
+	live, out     string
+	fields, cases int
 }
 
 func parseFlags(args []string, stderr io.Writer) (o options, err error) {
@@ -40,10 +49,14 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 	flags.Uint64Var(&o.seed, "seed", 1, "the seed of all that is drawn")
 	flags.IntVar(&o.instances, "instances", 3, "how many instances of each tamper to judge")
 	flags.BoolVar(&o.verbose, "v", false, "print each instance, with its edit and what noticed it")
+	flags.StringVar(&o.live, "live", "", "corrupt fields on the wire of this `TARGET`, and not in the recordings")
+	flags.IntVar(&o.fields, "fields", 20, "with -live: how many fields to draw")
+	flags.IntVar(&o.cases, "cases", runner.DefaultCases, "with -live: the most cases to play for one field")
+	flags.StringVar(&o.out, "out", "", "with -live: keep each field's failures below this `DIR`")
 	if err := flags.Parse(args); err != nil {
 		return o, flag.ErrHelp // it has been printed
 	}
-	if flags.NArg() > 0 || o.instances < 1 {
+	if flags.NArg() > 0 || min(o.instances, o.fields, o.cases) < 1 {
 		return o, errors.New("it takes only flags, and counts must be positive")
 	}
 	return o, nil
@@ -70,7 +83,7 @@ func run(ctx context.Context, args []string, catalogue []properties.Property, st
 	return report.ExitOK
 }
 
-func (o options) run(_ context.Context, catalogue []properties.Property, w io.Writer) (problems []string, err error) {
+func (o options) run(ctx context.Context, catalogue []properties.Property, w io.Writer) (problems []string, err error) {
 	list, err := parseExcuses(listText)
 	if err != nil {
 		return nil, err
@@ -78,6 +91,13 @@ func (o options) run(_ context.Context, catalogue []properties.Property, w io.Wr
 	s, err := o.sample(catalogue)
 	if err != nil {
 		return nil, err
+	}
+	if o.live != "" {
+		tampers := drawFields(s.instances, list, o.fields, o.seed)
+		if len(tampers) == 0 {
+			return nil, fmt.Errorf("%q matches no field that can be corrupted live", o.only)
+		}
+		return o.runLive(ctx, tampers, w)
 	}
 	verdicts := measure(s.instances, list)
 	if o.verbose {

@@ -25,9 +25,6 @@ func groups(verdicts []verdict, name func(verdict) string) iter.Seq2[string, []v
 	}
 }
 
-// family is the kind of a message without its state, source and reason.
-func family(v verdict) string { return shorten(v.kind, 2) }
-
 // subject is what a line of gaps is about: a field of an event or a read, or one kind of reply or event.
 func subject(v verdict) string {
 	switch {
@@ -41,7 +38,7 @@ func subject(v verdict) string {
 
 // writeGaps writes a line for each field with gaps, with how many of its instances they are, and one example.
 func writeGaps(w io.Writer, verdicts []verdict) {
-	for name, ofFamily := range groups(verdicts, family) {
+	for name, ofFamily := range groups(verdicts, func(v verdict) string { return shorten(v.kind, 2) }) {
 		if !slices.ContainsFunc(ofFamily, verdict.gap) {
 			continue
 		}

@@ -35,6 +35,8 @@ type tamper struct {
 
 func (t tamper) String() string { return t.kind + " " + t.field + " " + t.action }
 
+func (t tamper) compare(other tamper) int { return strings.Compare(t.String(), other.String()) }
+
 // An instance is a tamper at one place in one recording.
 type instance struct {
 	tamper
@@ -141,8 +143,7 @@ func draw(recordings []*recording, wanted func(tamper) bool, each int, seed uint
 			candidates[t] = append(candidates[t], i)
 		}
 	}
-	byName := func(a, b tamper) int { return strings.Compare(a.String(), b.String()) }
-	for _, t := range slices.SortedFunc(maps.Keys(candidates), byName) {
+	for _, t := range slices.SortedFunc(maps.Keys(candidates), tamper.compare) {
 		// A recording gets no better chance for holding the field more often.
 		ticket := func(i instance) uint64 { return lot(seed, t.String()+i.recording.name, 0, 0) }
 		slices.SortFunc(candidates[t], func(a, b instance) int { return cmp.Compare(ticket(a), ticket(b)) })

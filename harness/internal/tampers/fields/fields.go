@@ -20,6 +20,8 @@ type Field struct {
 	Value reflect.Value
 	// Removable is false if a reader could not tell that it is missing, or if it is all that its message holds.
 	Removable bool
+	// Required is set if protobuf cannot encode its message without it. JSON can.
+	Required bool
 
 	enum  string
 	route []turn
@@ -86,7 +88,7 @@ func appendFields(all []Field, message reflect.Value, prefix string, route []tur
 			t.member, removable = m.index, removable && (!m.required || len(members) > 1)
 			f := Field{
 				Path: prefix + m.name, Type: m.typeName, Value: reflect.Indirect(value), Removable: removable,
-				enum: m.enum, route: append(slices.Clip(route), t),
+				Required: m.required, enum: m.enum, route: append(slices.Clip(route), t),
 			}
 			if all = append(all, f); !f.Scalar() {
 				all = appendFields(all, f.Value, f.Path+".", f.route)
