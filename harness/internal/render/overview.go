@@ -195,9 +195,7 @@ func coverageTable(coverage report.Coverage) Table {
 	t := Table{Title: "Coverage", Folded: true, Head: []string{"Kind", "Distinct", "Times seen"}}
 	for _, kind := range slices.Sorted(maps.Keys(coverage)) {
 		counts := coverage[kind]
-		names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-			return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
-		})
+		names := report.ByCount(counts)
 		var seen []string
 		for _, name := range names[:min(len(names), mostNamed)] {
 			seen = append(seen, fmt.Sprintf("%s ×%d", name, counts[name]))

@@ -90,12 +90,17 @@ func sum(counts map[string]int) (total int) {
 	return total
 }
 
+// ByCount lists names, those with the highest counts first.
+func ByCount(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
+}
+
 // commonest lists the few names with the highest counts.
 func commonest(counts map[string]int) string {
 	const mostNamed = 3
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
-	})
+	names := ByCount(counts)
 	var parts []string
 	for _, name := range names[:min(len(names), mostNamed)] {
 		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
