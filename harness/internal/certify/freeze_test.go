@@ -27,7 +27,7 @@ func (p *plan) freeze(folder string) error {
 	for _, property := range p.properties {
 		claim := releasedClaim{
 			ID: property.ID, Source: "documented", Minimum: p.minimumOf(property),
-			Needs: property.Needs, Benign: property.Benign, Kinds: []string{"*"},
+			Needs: property.Needs, Benign: property.Benign, Kinds: property.Kinds,
 		}
 		for key, source := range sources {
 			if source == property.Source {

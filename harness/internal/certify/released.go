@@ -51,12 +51,12 @@ func (rel *release) narrow(w *witness, r *report.Report) {
 	unexplainedWait := func(f report.Failure) bool { return f.Absence && !listsAbsence }
 	stops := func(f report.Failure) bool { return !rel.claim(f.Property).Benign }
 	knew := func(f report.Failure) bool {
-		if !rel.changed(f.Property) {
-			return rel.claim(f.Property).knows(f.Kind)
-		}
-		// Of a changed check, only the report and an expired wait tell what the release found.
 		sameProperty := func(listed report.Failure) bool { return listed.Property == f.Property }
-		return slices.ContainsFunc(r.Failures, sameProperty) || unexplainedWait(f)
+		if rel.changed(f.Property) { // only the report and an expired wait tell what the release found
+			return slices.ContainsFunc(r.Failures, sameProperty) || unexplainedWait(f)
+		}
+		sameKind := func(listed report.Failure) bool { return sameProperty(listed) && listed.Kind == f.Kind }
+		return rel.claim(f.Property).knows(f.Kind) || slices.ContainsFunc(r.Failures, sameKind)
 	}
 	found := slices.DeleteFunc(w.failures, func(f report.Failure) bool {
 		return !knew(f) || stops(f) && w.agentCrashed()

@@ -27,23 +27,23 @@ properties:
   - {id: http.recordio-framing, source: documented, minimum: 10, kinds: [garbled]}
   - {id: http.subscribe-opens-stream, source: documented, minimum: 10, kinds: [refused, no-stream-id, error, unanswered, not-first]}
   - {id: http.stream-ids-unique, source: documented, minimum: 10, kinds: [reused]}
-  - {id: http.stream-id-required, source: documented, minimum: 10, benign: true, kinds: [accepted-*]}
-  - {id: http.malformed-refused, source: documented, minimum: 10, benign: true, kinds: [accepted-*]}
+  - {id: http.stream-id-required, source: documented, minimum: 10, benign: true, kinds: [accepted-no-stream-id, accepted-wrong-stream-id, accepted-stray-stream-id]}
+  - {id: http.malformed-refused, source: documented, minimum: 10, benign: true, kinds: [accepted-broken-body, accepted-unknown-type, accepted-no-payload, accepted-no-framework-id]}
   - {id: http.unsupported-refused, source: observed, minimum: 0, benign: true, kinds: [bad-method, bad-content-type, bad-accept]}
   - {id: http.unsubscribed-forbidden, source: documented, minimum: 10, benign: true, kinds: [disconnected-*, unknown-framework-*]}
   - {id: http.calls-accepted, source: documented, minimum: 10, kinds: ["[A-Z]*"]}
   - {id: http.content-negotiated, source: documented, minimum: 10, benign: true, kinds: [wrong-encoding]}
   - {id: http.heartbeats, source: documented, minimum: 1, kinds: [missing]}
   - {id: http.credentials-required, source: documented, minimum: 0, needs: [authentication], kinds: [admitted-*, had-effect]}
-  - {id: frameworks.invalid-refused, source: documented, minimum: 10, kinds: [accepted-*, unanswered, wrong-status]}
-  - {id: frameworks.principal-fixed, source: documented, minimum: 3, kinds: [accepted-*, unanswered, wrong-status]}
-  - {id: frameworks.removal-final, source: documented, minimum: 10, kinds: [accepted-*, unanswered, wrong-status]}
+  - {id: frameworks.invalid-refused, source: documented, minimum: 10, kinds: [accepted-bad-role, accepted-duplicate-role, accepted-roles-without-multi-role, accepted-stray-suppressed-role, accepted-huge-failover-timeout, accepted-bad-constraints, accepted-ids-differ, unanswered, wrong-status]}
+  - {id: frameworks.principal-fixed, source: documented, minimum: 3, kinds: [accepted-other-principal, unanswered, wrong-status]}
+  - {id: frameworks.removal-final, source: documented, minimum: 10, kinds: [accepted-removed-id, unanswered, wrong-status]}
   - {id: frameworks.id-stable, source: documented, minimum: 10, kinds: [changed, not-new]}
   - {id: frameworks.takeover-evicts, source: documented, minimum: 10, kinds: [not-evicted]}
   - {id: frameworks.tasks-survive-disconnect, source: documented, minimum: 10, kinds: [not-listed-as-disconnected, task-ended]}
   - {id: frameworks.failover-timeout, source: documented, minimum: 10, kinds: [not-removed]}
   - {id: frameworks.teardown-frees, source: documented, minimum: 10, kinds: [stream-open, not-offered]}
-  - {id: frameworks.update-validated, source: documented, minimum: 10, needs: [update-framework], kinds: [valid-call-refused, accepted-*]}
+  - {id: frameworks.update-validated, source: documented, minimum: 10, needs: [update-framework], kinds: [valid-call-refused, accepted-other-principal, accepted-other-user, accepted-other-checkpoint, accepted-bad-role, accepted-duplicate-role, accepted-roles-without-multi-role, accepted-stray-suppressed-role, accepted-huge-failover-timeout, accepted-bad-constraints, accepted-ids-differ]}
   - {id: frameworks.dropped-role-rescinded, source: documented, minimum: 10, needs: [update-framework], kinds: [not-rescinded]}
   - {id: frameworks.resource-format, source: documented, minimum: 10, benign: true, kinds: [wrong-format, no-allocation-info]}
   - {id: agents.disconnect-rescinds, source: documented, minimum: 10, needs: [faults], kinds: [not-rescinded]}
@@ -61,7 +61,7 @@ properties:
   - {id: agents.suppression-survives, source: documented, minimum: 1, needs: [faults], benign: true, kinds: [offered]}
   - {id: failover.registry-survives, source: documented, minimum: 1, needs: [faults], kinds: [forgotten]}
   - {id: failover.tasks-survive, source: documented, minimum: 1, needs: [faults], kinds: [forgotten]}
-  - {id: failover.offers-die-with-master, source: documented, minimum: 1, needs: [faults], kinds: [launched-*, wrong-state]}
+  - {id: failover.offers-die-with-master, source: documented, minimum: 1, needs: [faults], kinds: [launched-offer-of-old-master, wrong-state]}
   - {id: failover.reconciliation-converges, source: documented, minimum: 1, needs: [faults], kinds: [unanswered, wrong-state]}
   - {id: failover.one-leader, source: documented, minimum: 0, needs: [zookeeper], kinds: [not-one]}
   - {id: failover.followers-redirect, source: documented, minimum: 0, needs: [zookeeper], kinds: [no-redirect]}
@@ -69,7 +69,7 @@ properties:
   - {id: maintenance.affected-rescinded, source: documented, minimum: 10, kinds: [not-rescinded, not-offered, wrong-window]}
   - {id: maintenance.inverse-rescinded, source: documented, minimum: 10, kinds: [not-rescinded]}
   - {id: maintenance.inverse-offered, source: documented, minimum: 10, kinds: [missing, missing-after-return]}
-  - {id: maintenance.calls-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: maintenance.calls-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-empty-machine, accepted-repeated-machine, accepted-drops-down-machine, accepted-not-draining, accepted-not-down, accepted-unknown-agent, accepted-not-deactivated]}
   - {id: maintenance.status-reflects, source: documented, minimum: 10, kinds: [wrong-status]}
   - {id: maintenance.down-removes-agent, source: documented, minimum: 10, needs: [faults], kinds: [not-reported]}
   - {id: maintenance.gone-reported, source: documented, minimum: 10, needs: [faults], kinds: [not-reported]}
@@ -79,12 +79,12 @@ properties:
   - {id: reservations.static-kept, source: documented, minimum: 3, kinds: [undone]}
   - {id: reservations.invalid-refused, source: documented, minimum: 10, kinds: [applied]}
   - {id: reservations.applied, source: documented, minimum: 10, kinds: [not-applied]}
-  - {id: reservations.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: reservations.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-unknown-agent, accepted-bad-resources, accepted-not-dynamic, accepted-bad-role, accepted-static, accepted-holds-volume, accepted-too-large]}
   - {id: reservations.refined-hidden, source: documented, minimum: 10, benign: true, kinds: [offered]}
   - {id: reservations.reoffered, source: documented, minimum: 10, kinds: [not-offered, unrelated-role]}
   - {id: volumes.invalid-refused, source: documented, minimum: 10, kinds: [applied]}
   - {id: volumes.applied, source: documented, minimum: 10, kinds: [not-applied]}
-  - {id: volumes.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
+  - {id: volumes.operator-calls, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-unknown-agent, accepted-bad-resources, accepted-not-a-volume, accepted-unreserved, accepted-bad-id, accepted-duplicate-id, accepted-bad-size, accepted-shared, accepted-in-use, accepted-too-large]}
   - {id: volumes.reoffered, source: documented, minimum: 10, kinds: [not-offered]}
   - {id: volumes.shared-needs-capability, source: documented, minimum: 3, benign: true, kinds: [offered]}
   - {id: operations.answered, source: documented, minimum: 10, needs: [operation-feedback], kinds: [unanswered, wrong-state]}
@@ -98,15 +98,15 @@ properties:
   - {id: filters.revive-scoped, source: documented, minimum: 1, benign: true, kinds: [offered]}
   - {id: filters.suppress-honoured, source: documented, minimum: 10, benign: true, kinds: [offered]}
   - {id: filters.unsuppress-resumes, source: documented, minimum: 10, kinds: [not-offered]}
-  - {id: quota.calls-validated, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [valid-call-refused, accepted-*]}
+  - {id: quota.calls-validated, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [valid-call-refused, accepted-negative, accepted-not-scalar, accepted-guarantee-above-limit, accepted-bad-role, accepted-guarantee-above-cluster, accepted-limit-below-use, accepted-limit-above-cluster]}
   - {id: quota.limit-honoured, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [over-limit]}
   - {id: quota.guarantee-held, source: documented, minimum: 10, needs: [quota-limits], benign: true, kinds: [headroom-offered]}
   - {id: fairness.no-starvation, source: documented, minimum: 10, kinds: [not-offered, behind-incapable-framework]}
   - {id: fairness.drf-order, source: observed, minimum: 0, benign: true, kinds: [higher-share-first, weight-of-parent-ignored]}
-  - {id: fairness.weights-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-*]}
-  - {id: tasks.ports-exclusive, source: suite, minimum: 10, kinds: [launched-*, wrong-state]}
-  - {id: tasks.group-atomic, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
-  - {id: tasks.invalid-refused, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
+  - {id: fairness.weights-validated, source: documented, minimum: 10, kinds: [valid-call-refused, accepted-not-positive, accepted-bad-role]}
+  - {id: tasks.ports-exclusive, source: suite, minimum: 10, kinds: [launched-same-port, wrong-state]}
+  - {id: tasks.group-atomic, source: documented, minimum: 10, kinds: [launched-bad-resources, launched-operation-id, launched-bad-id, launched-duplicate-id, launched-wrong-agent, launched-negative-grace, launched-no-resources, launched-too-large, wrong-state]}
+  - {id: tasks.invalid-refused, source: documented, minimum: 10, kinds: [launched-no-command, launched-command-and-executor, launched-bad-resources, launched-operation-id, launched-bad-id, launched-duplicate-id, launched-wrong-agent, launched-negative-grace, launched-no-resources, launched-too-large, wrong-state]}
   - {id: tasks.valid-launch-runs, source: documented, minimum: 10, kinds: [ended-*, not-running]}
   - {id: tasks.updates-ordered, source: documented, minimum: 10, kinds: [lost, out-of-order]}
   - {id: tasks.state-machine, source: documented, minimum: 10, kinds: [after-terminal]}
@@ -118,11 +118,11 @@ properties:
   - {id: tasks.reconcile-explicit, source: documented, minimum: 10, kinds: [unanswered, wrong-state]}
   - {id: tasks.reconcile-implicit, source: documented, minimum: 10, kinds: [unanswered, wrong-state]}
   - {id: tasks.states-match-capability, source: documented, minimum: 10, benign: true, kinds: [lost-*, dropped-*, unreachable-*, gone-*, unknown-*]}
-  - {id: offers.isolated, source: suite, minimum: 10, kinds: [offer-lost, inverse-offer-lost, launched-*, wrong-state]}
-  - {id: offers.invalid-after-disconnect, source: documented, minimum: 10, kinds: [launched-*, wrong-state, not-offered]}
-  - {id: offers.single-use, source: documented, minimum: 10, kinds: [launched-*, wrong-state]}
-  - {id: offers.rescind-final, source: documented, minimum: 10, kinds: [launched-*, wrong-state, unknown-offer]}
-  - {id: offers.no-leak-on-invalid-accept, source: suite, minimum: 10, kinds: [launched-*, wrong-state, not-offered]}
+  - {id: offers.isolated, source: suite, minimum: 10, kinds: [offer-lost, inverse-offer-lost, launched-foreign-offer, wrong-state]}
+  - {id: offers.invalid-after-disconnect, source: documented, minimum: 10, kinds: [launched-stale-offer, wrong-state, not-offered]}
+  - {id: offers.single-use, source: documented, minimum: 10, kinds: [launched-used-offer, wrong-state]}
+  - {id: offers.rescind-final, source: documented, minimum: 10, kinds: [launched-rescinded-offer, wrong-state, unknown-offer]}
+  - {id: offers.no-leak-on-invalid-accept, source: suite, minimum: 10, kinds: [launched-no-offers, launched-unknown-offer, launched-repeated-offer, launched-mixed-agents, launched-mixed-roles, wrong-state, not-offered]}
   - {id: offers.executor-resources-return, source: suite, minimum: 10, kinds: [not-offered, valid-offers-refused]}
   - {id: offers.held-stay-valid, source: documented, minimum: 10, kinds: [valid-offers-refused]}
   - {id: offers.unique-ids, source: documented, minimum: 10, kinds: [reused]}
