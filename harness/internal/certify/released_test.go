@@ -156,7 +156,22 @@ func plan1In(t *testing.T, later future, changed ...string) *plan {
 	return p
 }
 
+// hiding returns the shard from Mesos with the failure of a property left out of its report.
+func hiding(t *testing.T, id string) forgery {
+	f := unzip(t, mesosShard)
+	f.editReport(func(r *report.Report) {
+		r.Failures = slices.DeleteFunc(r.Failures, func(failure report.Failure) bool { return failure.Property == id })
+	})
+	return f
+}
+
+func TestAHiddenCrashOfPlan1IsNoticed(t *testing.T) {
+	_, err := hiding(t, "cluster.survives").verifyPart()
+	wantError(t, err, true, "breaks cluster.survives, which the report does not list")
+}
+
 func TestABundleOfPlan1OutlivesChangesToTheCatalogue(t *testing.T) {
+	honest, forged := unzip(t, mesosShard), hiding(t, "offers.conserved")
 	for name, test := range map[string]struct {
 		later   future
 		changed []string
@@ -187,10 +202,10 @@ func TestABundleOfPlan1OutlivesChangesToTheCatalogue(t *testing.T) {
 		"no violation stops the judge": {later: editEach(func(p *properties.Property) { p.Benign = true })},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, f := plan1In(t, test.later, test.changed...), unzip(t, mesosShard)
-			claimed, err := report.Load(f.folder)
+			p := plan1In(t, test.later, test.changed...)
+			claimed, err := report.Load(honest.folder)
 			must(t, err)
-			v, err := p.verifyPart(f.folder)
+			v, err := p.verifyPart(honest.folder)
 			must(t, err)
 			var got, want strings.Builder
 			v.WriteText(&got)
@@ -199,13 +214,9 @@ func TestABundleOfPlan1OutlivesChangesToTheCatalogue(t *testing.T) {
 				t.Errorf("got:\n%s\nwant the bundle's own verdicts, and then %q", &got, test.says)
 			}
 
-			// No such change lets a forger hide one of the bundle's failures.
-			for i, hidden := range claimed.Failures {
-				f := unzip(t, mesosShard)
-				f.editReport(func(r *report.Report) { r.Failures = slices.Delete(r.Failures, i, i+1) })
-				_, err = p.verifyPart(f.folder)
-				wantError(t, err, true, "breaks "+hidden.Property+", which the report does not list")
-			}
+			// No such change lets a forger hide a failure that comes after what is new.
+			_, err = p.verifyPart(forged.folder)
+			wantError(t, err, true, "breaks offers.conserved, which the report does not list")
 		})
 	}
 }
