@@ -2,7 +2,6 @@ package properties
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,17 +16,18 @@ var clusterProperties = []Property{{
 	Kinds:     kinds("master *", "agent *"),
 	Benign:    true, // a crash is reported whatever came before it; Judge itself stops there
 	Watch: func(c *Checker) {
-		destroyers := followDestroyedVolumes(c)
+		triggersOf := followTriggers(c)
 		On(c, func(e model.Settled) { c.Exercised(e.At) })
 		c.Finally(func() {
 			c.ExercisedIf(len(c.Settles) == 0 && c.Ended, c.At)
 			for _, crash := range c.Crashes[:min(len(c.Crashes), 1)] {
-				when := ""
-				if slices.Contains(slices.Collect(maps.Values(destroyers)), destroyedMeanwhile) {
+				triggers, when := triggersOf(crash), ""
+				if slices.Contains(triggers, destroyedMeanwhile) {
 					when = ", after offering a destroyed volume"
 				}
-				c.Violation(crash.At, crashKind(crash), "%v ended with status %d%s: %s",
-					named(crash.Daemon, crash.Agent), Fact("status", crash.Status), when, Fact("fatal", crash.Fatal))
+				c.Violation(crash.At, crashKind(crash), "%v ended with status %d%s: %s%v",
+					named(crash.Daemon, crash.Agent), Fact("status", crash.Status), when, Fact("fatal", crash.Fatal),
+					unspoken("trigger", strings.Join(triggers, " ")))
 			}
 		})
 	},

@@ -38,27 +38,23 @@ var fairnessProperties = []Property{{
 	Kinds:     kinds("higher-share-first", "weight-of-parent-ignored"),
 	Benign:    true,
 	Watch: func(c *Checker) {
-		weighedAsParent := map[string]bool{}
-		On(c, func(e model.OperatorCalled) {
-			for _, info := range e.OperatorCall.GetUpdateWeights().GetWeightInfos() {
-				if e.OK() {
-					weighedAsParent[info.GetRole()] = onlyAParent(c, info.GetRole())
-				}
-			}
-		})
+		replaced := followParentWeights(c)
 		On(c, func(e model.Settled) {
 			o := contested(c)
 			if o == nil || e.Expired || neediestRival(c, o) == "" {
 				return
 			}
 			role, rival, kind := model.TopRole(o.Role), neediestRival(c, o), "higher-share-first"
-			if weighedAsParent[role] || weighedAsParent[rival] {
+			if len(replaced[role])+len(replaced[rival]) > 0 {
 				kind = "weight-of-parent-ignored"
 			}
 			own, least := share(c, role, o), share(c, rival, o)
+			ownBefore := own * weight(c, role) / slices.Max(append(replaced[role], weight(c, role)))
+			leastBefore := least * weight(c, rival) / slices.Min(append(replaced[rival], weight(c, rival)))
 			c.Require(own <= least+shareTolerance, e.At, kind,
-				"%v went to role %s with a share of %.2f, ahead of %s with %.2f",
-				o, Fact("role", o.Role), own, Fact("rival", rival), least)
+				"%v went to role %s with a share of %.2f, ahead of %s with %.2f%v",
+				o, Fact("role", o.Role), own, Fact("rival", rival), least,
+				becauseIf(ownBefore <= leastBefore+shareTolerance, "right-by-earlier-weight"))
 		})
 	},
 }, {
@@ -139,7 +135,26 @@ func share(c *Checker, role string, without *model.Offer) float64 {
 			dominant = max(dominant, float64(has.Quantity(item.Name))/float64(total))
 		}
 	}
-	return dominant / cmp.Or(c.Weights[role], 1)
+	return dominant / weight(c, role)
+}
+
+func weight(c *Checker, role string) float64 { return cmp.Or(c.Weights[role], 1) }
+
+// followParentWeights keeps, by role, the weights that were replaced while it was only a parent.
+func followParentWeights(c *Checker) map[string][]float64 {
+	replaced := map[string][]float64{}
+	On(c, func(e model.OperatorCalled) {
+		for _, info := range e.OperatorCall.GetUpdateWeights().GetWeightInfos() {
+			switch role := info.GetRole(); {
+			case !e.OK():
+			case onlyAParent(c, role):
+				replaced[role] = append(replaced[role], weight(c, role))
+			default:
+				delete(replaced, role)
+			}
+		}
+	})
+	return replaced
 }
 
 // onlyAParent reports whether roles below a role are in use, while no framework is subscribed to the role itself.

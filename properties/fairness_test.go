@@ -67,6 +67,9 @@ var fairnessRows = slices.Concat(
 		s.expireIf(broken)
 		s.offer(refinedCPU)
 	}),
+	fails("offers.conserved", "exactly-the-minimum", "in parts that do not add up in floating point", func(s *story) {
+		s.withholdParts("cpus:0.009 cpus(web,static):0.001")
+	}),
 	either("fairness.no-starvation", "the same framework of a role wins again", func(s *story, does bool) {
 		s.running()
 		g := s.Subscribe("g")

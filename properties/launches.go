@@ -83,41 +83,6 @@ func invalidRefused(c *Checker, matches func(*model.Task, model.Flaw) bool) {
 	}, mesos.TASK_ERROR)
 }
 
-// followDrains returns what to add to the message about a task that ended as if its agent were still draining.
-func followDrains(c *Checker) func(*model.Task) any {
-	latest, atLaunch := map[*model.Agent]string{}, map[*model.Task]string{}
-	On(c, func(e model.OperatorCalled) {
-		a, _ := c.AgentIn(e.OperatorCall)
-		if a != nil && a.Draining && e.OperatorCall.ReactivateAgent != nil && e.OK() {
-			latest[a] = endOfDrain(c, a)
-		}
-	})
-	On(c, func(e model.TaskLaunched) { atLaunch[e.Task] = latest[e.Agent] })
-	return func(t *model.Task) any {
-		if atLaunch[t] == "" || !t.Final.Because(mesos.REASON_AGENT_DRAINING) {
-			return ""
-		}
-		return Wrong("; %v %s", t.Agent, Fact("drain", atLaunch[t]))
-	}
-}
-
-// endOfDrain tells how an agent's drain ends if it is reactivated now. Mesos has had a different defect for each way.
-func endOfDrain(c *Checker, a *model.Agent) string {
-	// The master keeps a task until its end is acknowledged, unless it loses the agent or the framework.
-	kept := func(t *model.Task) bool {
-		unacknowledged := t.Final == nil || t.Final.Reliable() && t.Final.AcknowledgedAt == 0
-		return unacknowledged && t.Framework.Connected() && c.FirstFault == 0
-	}
-	there := func(op *model.Operation) bool { return op.Agent == a }
-	switch {
-	case slices.ContainsFunc(a.Launched, kept):
-		return "was reactivated while it still had a task"
-	case len(a.Launched) > 0 || slices.ContainsFunc(c.Operations, there):
-		return "was drained of its work, and reactivated"
-	}
-	return "was drained before it had run anything, and reactivated"
-}
-
 // followEarlyKills returns what to add to the message about a task that never started,
 // if another task of its executor was killed before that had started.
 func followEarlyKills(c *Checker) func(*model.Task) any {
@@ -136,6 +101,7 @@ func followEarlyKills(c *Checker) func(*model.Task) any {
 		if killed[t] == nil || t.Started() {
 			return ""
 		}
-		return Wrong("; %v was killed before their executor had started", Fact("killed-sibling", killed[t]))
+		return Wrong("; %v was killed before their executor had started%v",
+			Fact("killed-sibling", killed[t]), Because("sibling-killed-while-staging"))
 	}
 }

@@ -337,6 +337,13 @@ var maintenanceRows = slices.Concat(
 		s.offer(all)
 	}),
 
+	twins("maintenance.drain-completes-first", "reactivated", "an end is unacknowledged", func(s *story, broken bool) {
+		s.running()
+		s.drain()
+		s.f.Rescinded(s.o)
+		s.f.Gets(s.Status(s.t, mesos.TASK_KILLED))
+		s.reactivate().Gets(pick(broken, 200, 400))
+	}),
 	twins("maintenance.drain-kills-tasks", "not-drained", "the task goes on", func(s *story, broken bool) {
 		s.running()
 		s.drain()

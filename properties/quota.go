@@ -91,7 +91,7 @@ func eachOfferedUnderQuota(c *Checker, check func(o *model.Offer, name string, o
 		}
 		tight := false
 		for _, o := range c.Round.Offers {
-			if o.Ended != "" || o.Raced && (c.QuotaAt > c.Round.Since || c.FirstFault != 0) {
+			if o.Ended != "" || o.Raced && (c.QuotaAt > c.Round.Since || disturbed(c)) {
 				continue
 			}
 			own := cmp.Or(c.Quota[model.TopRole(o.Role)], &model.Quota{})
@@ -105,11 +105,14 @@ func eachOfferedUnderQuota(c *Checker, check func(o *model.Offer, name string, o
 
 func quotaCallFlaw(c *Checker, call *master.Call_UpdateQuota) model.Flaw {
 	var changed []string
+	var found []model.Flaw
 	for _, config := range call.QuotaConfigs {
-		if flaw := quotaFlaw(config.Role, model.QuotaOf(config)); flaw != "" {
+		changed, found = append(changed, config.Role), append(found, quotaFlaws(config.Role, model.QuotaOf(config))...)
+	}
+	for _, flaw := range quotaFlawsByWeight {
+		if slices.Contains(found, flaw) {
 			return flaw
 		}
-		changed = append(changed, config.Role)
 	}
 	switch {
 	case call.GetForce():
@@ -120,28 +123,28 @@ func quotaCallFlaw(c *Checker, call *master.Call_UpdateQuota) model.Flaw {
 	return capacityFlaw(c, c.QuotaAfter(call), changed)
 }
 
-func quotaFlaw(role string, q *model.Quota) model.Flaw {
-	for _, amounts := range []map[string]int64{q.Limits, q.Guarantees} {
-		for _, name := range slices.Sorted(maps.Keys(amounts)) {
-			switch limit, limited := q.Limits[name]; {
-			case amounts[name] < 0:
-				return model.Negative
-			case amounts[name] > largestQuota(name):
-				return model.BeyondMaximum
-			case name == "ports":
-				return model.NotScalar
-			case limited && q.Guarantees[name] > limit:
-				return model.GuaranteeAboveLimit
-			}
+// quotaFlawsByWeight orders the flaws of one call. Those that some Mesos lets through come late, and so hide no other.
+var quotaFlawsByWeight = flaws(model.Negative, model.GuaranteeAboveLimit, model.BadRole, model.BeyondMaximum,
+	model.NotScalar, model.Unsure)
+
+func quotaFlaws(role string, q *model.Quota) (found []model.Flaw) {
+	flag := func(flaw model.Flaw, applies bool) {
+		if applies {
+			found = append(found, flaw)
 		}
 	}
-	switch {
-	case !eligibility.ValidRole(role):
-		return model.BadRole
-	case role != model.TopRole(role):
-		return model.Unsure // quota on nested roles is refused today, and meant to work
+	for _, amounts := range []map[string]int64{q.Limits, q.Guarantees} {
+		for name, amount := range amounts {
+			limit, limited := q.Limits[name]
+			flag(model.Negative, amount < 0)
+			flag(model.BeyondMaximum, amount > largestQuota(name))
+			flag(model.NotScalar, name == "ports")
+			flag(model.GuaranteeAboveLimit, limited && q.Guarantees[name] > limit)
+		}
 	}
-	return ""
+	flag(model.BadRole, !eligibility.ValidRole(role))
+	flag(model.Unsure, role != model.TopRole(role)) // quota on nested roles is refused today, and meant to work
+	return found
 }
 
 // largestQuota is the most that Mesos takes, in thousandths: an exabyte, or else a trillion (MESOS-10008).
@@ -176,4 +179,16 @@ func capacityFlaw(c *Checker, quotas map[string]*model.Quota, changed []string) 
 		}
 	}
 	return flaw
+}
+
+// disturbed reports whether a fault has touched some agent in this round or the one before it.
+// Its return, or the master's, can then change what the roles consume after an offer was made.
+func disturbed(c *Checker) bool {
+	since := 0
+	if n := len(c.Settles); n > 2 {
+		since = c.Settles[n-3].At
+	}
+	return slices.ContainsFunc(c.Agents, func(a *model.Agent) bool {
+		return a.DisturbedSince(since) || a.LinkAt > since || a.Link == model.Returning
+	})
 }

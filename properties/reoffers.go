@@ -25,20 +25,22 @@ func reoffered(c *Checker, kind string, causes ...model.Cause) {
 			c.ExercisedIf(slices.Contains(causes, release.Cause), e.At)
 		}
 	})
+	madeBy := followShortfalls(c)
 	On(c, func(e model.Settled) {
 		s := c.judge.MissingOffer()
 		if s == nil {
 			return
 		}
 		ifLeaked, ifPassedOver := blame(c, s)
+		circumstance := madeBy(s)
 		c.Finally(func() { // by then, a newcomer has shown whether the allocator still had them
 			cause := ifLeaked
 			if s.OfferedToOther {
 				cause = ifPassedOver
 			}
 			if slices.Contains(causes, cause) {
-				c.Violation(e.At, kind, "%v: %v are free and owed to %v, but were not offered within %v",
-					s.Agent, Fact("resources", s.Resources), s.Framework, waited(e.Settle))
+				c.Violation(e.At, kind, "%v: %v are free and owed to %v, but were not offered within %v%v",
+					s.Agent, Fact("resources", s.Resources), s.Framework, waited(e.Settle), circumstance)
 			}
 		})
 	})

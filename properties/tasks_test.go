@@ -102,19 +102,10 @@ var pastDrains = map[string]func(*story){
 		s.listsDrainState(mesos.DrainState_DRAINED)
 		s.reactivate()
 	},
-	"drained of its work, and reactivated": func(s *story) {
-		s.offered()
-		s.f.Accepts(s.o, withID(reserve("cpus(db):1")))
-		s.operationGets(mesos.OPERATION_ERROR, "")
-		s.offer(all)
-		s.drain()
-		s.listsDrainState(mesos.DrainState_DRAINED)
-		s.reactivate()
-	},
 	"reactivated while it still had a task": func(s *story) {
 		s.running()
 		s.drain()
-		s.reactivate()
+		s.reactivate().Raced() // or else the reactivation itself is a violation
 		s.f.Updated(s.t, mesos.TASK_KILLED)
 	},
 }

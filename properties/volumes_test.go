@@ -81,6 +81,9 @@ var volumeRows = slices.Concat(
 			}).saying("disk(web)"),
 		)
 	}),
+	fails("volumes.reoffered", "not-offered", "only what a shrink has freed", func(s *story) {
+		s.shrinkLosing(shrinkBy5, shrunkDisk, " disk(web):50 disk(web)[v1]:15")
+	}).saying("disk(web):5 are free"),
 	either("volumes.operator-calls", "the task on a volume may have ended", func(s *story, does bool) {
 		s.offeredWith(all + " disk(web)[v1]:20")
 		s.t = s.a.Task("t1", quarter+" disk(web)[v1]:20")

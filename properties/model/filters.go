@@ -74,6 +74,13 @@ func (f *Framework) Filters(role string, a *Agent) (had, lasts bool) {
 	return len(filters) > 0, slices.ContainsFunc(filters, unexpired)
 }
 
+// SuppressionChangesWith reports whether new roles would add one that is suppressed, or drop one that may be.
+func (f *Framework) SuppressionChangesWith(roles, suppressed []string) bool {
+	added := func(role string) bool { return !slices.Contains(f.Roles, role) }
+	dropped := func(role string) bool { return f.suppressed[role].since != 0 && !slices.Contains(roles, role) }
+	return slices.ContainsFunc(suppressed, added) || slices.ContainsFunc(f.Roles, dropped)
+}
+
 // Restricted reports whether a REVIVE may make a difference to a framework.
 func (*FrameworkSet) Restricted(f *Framework) bool { return len(f.suppressed)+len(f.filters) > 0 }
 
