@@ -145,7 +145,7 @@ var Words = map[string][]string{
 	"without":  {"partition-aware", "multi-role", "reservation-refinement", "shared-resources"},
 	"encoding": {"protobuf", "json", "mixed", "default"},
 	"executor": {"new", "running"},
-	"command":  {"sleep", "succeed", "fail"},
+	"command":  {"sleep", "succeed", "fail", firstFails},
 	"message":  slices.Concat(reconciledMessages, retriedMessages, otherMessages),
 	"test":     {"exists", "not_exists", "text_equals", "text_not_equals", "text_matches", "text_not_matches"},
 }

@@ -75,6 +75,16 @@ const (
 
 var commands = map[string]string{"sleep": "sleep 86400", "succeed": "exit 0", "fail": "exit 1"}
 
+// firstFails is the command word for tasks of which the first fails, and the others sleep.
+const firstFails = "first-fails"
+
+func commandOf(op Op, task int) string {
+	if op.Command == firstFails {
+		return commands[cmp.Or(when(task == 0, "fail"), "sleep")]
+	}
+	return commands[cmp.Or(op.Command, "sleep")]
+}
+
 // Lifetimes says how long each command of a task runs.
 var Lifetimes = map[string]history.Lifetime{
 	commands["sleep"]: history.Endless, commands["succeed"]: history.Succeeds, commands["fail"]: history.Fails,
@@ -107,7 +117,7 @@ func buildLaunch(b *builder, op Op) (mesos.Offer_Operation, string) {
 	for i := range tasks {
 		tasks[i] = b.task(op, i == 0)
 		if group || op.Command != "" {
-			tasks[i].Command = &mesos.CommandInfo{Value: new(commands[cmp.Or(op.Command, "sleep")])}
+			tasks[i].Command = &mesos.CommandInfo{Value: new(commandOf(op, i))}
 		} else {
 			tasks[i].Executor = runner
 		}
@@ -126,7 +136,7 @@ func buildLaunch(b *builder, op Op) (mesos.Offer_Operation, string) {
 	if op.Flaw != "" && op.Flaw != ReusedID && op.Flaw != ExecutorID && asOne {
 		b.left = before
 	}
-	command := when(op.Command != "", " ("+commands[op.Command]+")")
+	command := when(op.Command != "", " ("+commandOf(op, 0)+when(op.Command == firstFails, " in the first")+")")
 	return operation, "launches " + when(group, "the group ") + brief(ids) + command
 }
 
@@ -282,7 +292,7 @@ func drawLaunch(g *generator) {
 
 // drawLaunchCommand uses Mesos's own executors, which are real processes and so much slower.
 func drawLaunchCommand(g *generator) {
-	op := Op{Do: oneOf(g, Launch, LaunchGroup), Command: oneOf(g, "sleep", "sleep", "succeed", "fail")}
+	op := Op{Do: oneOf(g, Launch, LaunchGroup), Command: oneOf(g, "sleep", "sleep", "succeed", "fail", firstFails)}
 	g.accept(Step{Ops: []Op{op}})
 	if op.Command == "sleep" && g.chance(70) {
 		g.add(Step{Do: Kill})

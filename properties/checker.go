@@ -58,10 +58,10 @@ func (c *Checker) Require(holds bool, at int, kind, format string, args ...any) 
 	}
 }
 
-// onCall has a function called before the model follows a scheduler call that the master took in.
+// onCall has a function called before the model follows a call of a framework that the master took in.
 func onCall(c *Checker, react func(*model.Exchange)) {
 	On(c, func(e model.SchedulerCalled) {
-		if e.Taken() {
+		if e.Taken() && e.Framework != nil {
 			react(e.Exchange)
 		}
 	})

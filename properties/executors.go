@@ -33,7 +33,7 @@ var executorProperties = []Property{{
 	Source:    Observed,
 	Needs:     needs(history.PlayedExecutor),
 	Assumes:   Settles,
-	Kinds:     kinds("lost", "changed"),
+	Kinds:     kinds("lost", "changed", "never-sent", "wrong-agent"),
 	Watch: func(c *Checker) {
 		post := &post{c: c}
 		onCall(c, func(x *model.Exchange) {
@@ -57,7 +57,11 @@ var executorProperties = []Property{{
 		})
 		On(c, func(e model.Received) {
 			if m, f := e.Event.Message, e.Stream.Framework; m != nil && f != nil {
-				post.arrived(route{f.Executor(m.ExecutorID.Value), false}, m.Data)
+				from := f.Executor(m.ExecutorID.Value)
+				post.arrived(route{from, false}, m.Data)
+				if from != nil && m.AgentID.Value != from.Agent.ID {
+					c.Violation(c.At, "wrong-agent", "a message from %v names the agent %q", from, m.AgentID.Value)
+				}
 			}
 		})
 	},
@@ -81,7 +85,8 @@ func requireExitStatus(c *Checker, e *model.Executor, status int) {
 			const exitStatusShift = 8 // FAILURE carries the status of wait(2)
 			got := e.Failure.Status
 			c.Require(got != nil && int(*got) == status<<exitStatusShift, c.At, "wrong-status",
-				"%v exited with %d, but FAILURE has the wait status %d", e, status, Fact("status", e.Failure.GetStatus()))
+				"%v exited with %d, but FAILURE has the wait status %d",
+				e, status, Fact("status", e.Failure.GetStatus()))
 		}
 		return e.Failure != nil
 	})
@@ -117,9 +122,7 @@ func (p *post) send(r route, data []byte) {
 			"a message between %v and %v did not arrive", e.Framework, e)
 		wait.OnceOver(e.Agent).Unless(troubled).Unless(l.mayBeLost)
 	}
-	if l.stream != nil || e.Agent.Steered() { // one that is not owed may be held until it can arrive
-		p.underway = append(p.underway, l)
-	}
+	p.underway = append(p.underway, l) // one that is not owed may still arrive
 }
 
 func (p *post) arrived(r route, data []byte) {
@@ -127,6 +130,11 @@ func (p *post) arrived(r route, data []byte) {
 		return l.route == r && (!l.mayBeLost() || bytes.Equal(l.data, data))
 	})
 	if i < 0 {
+		if r.executor == nil || r.executor.Recorded {
+			p.c.Violation(p.c.At, "never-sent",
+				"the message %q arrived, but was never sent that way, or has come before%v",
+				Fact("data", data), named("", r.executor))
+		}
 		return
 	}
 	l := p.underway[i]

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -132,14 +133,27 @@ func allocationsOf(list []mesos.Resource) allocations {
 	for i := range list {
 		role := list[i].AllocationInfo.GetRole()
 		set, err := resources.FromProto(list[i : i+1])
-		if err != nil {
-			role += " (malformed: " + err.Error() + ")"
+		if err = cmp.Or(err, oddity(&list[i])); err != nil {
+			role += " (" + err.Error() + ")"
 		}
 		if len(set) > 0 || err != nil {
 			all[role] = all[role].Plus(set)
 		}
 	}
 	return all
+}
+
+// oddity says what is unusual about a resource in the fields that a [resources.Set] does not keep, or returns nil.
+func oddity(r *mesos.Resource) error {
+	untyped := func(level mesos.Resource_ReservationInfo) bool {
+		return level.GetType() != mesos.Resource_ReservationInfo_STATIC &&
+			level.GetType() != mesos.Resource_ReservationInfo_DYNAMIC
+	}
+	volume := r.GetDisk().GetVolume()
+	return cmp.Or(
+		wrongIf(r.Type == nil, "%s lacks its type", r.Name),
+		wrongIf(slices.ContainsFunc(r.Reservations, untyped), "a reservation of %s has no valid type", r.Name),
+		wrongIf(volume != nil && (volume.Mode == nil || *volume.Mode != mesos.RW), "a volume's mode is not RW"))
 }
 
 func (all allocations) String() string {

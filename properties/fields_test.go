@@ -26,7 +26,8 @@ func TestCompareFields(t *testing.T) {
 		{`has hostname "x", which should be "h"`, func(o *mesos.Offer) { o.Hostname = "x" }},
 		{`lacks url.scheme, which should be "http"`, func(o *mesos.Offer) { o.URL.Scheme = "" }},
 		{`should not have url.path "/"`, func(o *mesos.Offer) { o.URL.Path = new("/") }},
-		{`lacks executor_ids, which should be {"value":"b"}`, func(o *mesos.Offer) { o.ExecutorIDs = o.ExecutorIDs[:1] }},
+		{`lacks executor_ids, which should be {"value":"b"}`,
+			func(o *mesos.Offer) { o.ExecutorIDs = o.ExecutorIDs[:1] }},
 		{`has executor_ids.value "a", which should be "b"`, func(o *mesos.Offer) { o.ExecutorIDs[1].Value = "a" }},
 		{
 			`has resources "mem:1, cpus:2 for web", which should be "cpus:2 mem:1"`,

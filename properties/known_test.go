@@ -19,7 +19,8 @@ import (
 type defectStory = func(s *story, miss bool)
 
 // defectStories has the stories of all known defects, by id. What follows a comma tells those of one defect apart.
-var defectStories = []map[string]defectStory{crashDefects(), offerDefects, taskDefects, callDefects, operatorDefects}
+var defectStories = []map[string]defectStory{crashDefects(), offerDefects, taskDefects, callDefects, operatorDefects,
+	eventDefects}
 
 func violationsIn(tell defectStory, miss bool) []properties.Violation {
 	s := newStory()

@@ -99,6 +99,8 @@ func Catalogue() []Property {
 		reservationProperties, volumeProperties, operationProperties, filterProperties, quotaProperties,
 		fairnessProperties, launchProperties, taskProperties, executorProperties, reconciliationProperties,
 		offerUseProperties, offerProperties, operatorProperties,
+		causeProperties, statusProperties, answerProperties, eventProperties, offerFieldProperties,
+		operationStatusProperties, executorEventProperties,
 	)
 }
 

@@ -106,7 +106,6 @@ func askedAbout(c *Checker, x *model.Exchange) (ids []string, implicit bool) {
 
 // admits reports whether an answer that comes now may have a state.
 func (q *question) admits(state mesos.TaskState) bool {
-	live := !model.Terminal(state) && state != mesos.TASK_UNKNOWN && state != mesos.TASK_UNREACHABLE
 	// The master passes each update on, on the stream that carries its answers.
 	// If none has come there, it has had none.
 	t := q.task
@@ -117,5 +116,10 @@ func (q *question) admits(state mesos.TaskState) bool {
 	case q.running:
 		return state == mesos.TASK_RUNNING
 	}
-	return !q.over || !live
+	return !q.over || !active(state)
+}
+
+// active reports whether a task in a state holds resources on an agent that the master can reach.
+func active(state mesos.TaskState) bool {
+	return !model.Terminal(state) && state != mesos.TASK_UNKNOWN && state != mesos.TASK_UNREACHABLE
 }

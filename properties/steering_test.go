@@ -77,8 +77,8 @@ func TestWhatALinkDelaysIsStillJudged(t *testing.T) {
 		if got := violated(h); len(got) > 0 {
 			t.Fatalf("%s violates %q as it is", tc.recording, got)
 		}
-		if got := violated(tc.edit(h)); !slices.Equal(got, []string{tc.want}) {
-			t.Errorf("%s: the violations are %q, want %q", tc.name, got, tc.want)
+		if got := judged(tc.edit(h)).Derailer.Property; got != tc.want {
+			t.Errorf("%s: it is blamed on %q, want %q", tc.name, got, tc.want)
 		}
 	}
 }

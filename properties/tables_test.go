@@ -15,6 +15,7 @@ import (
 var tables = slices.Concat(
 	agentRows, authenticationRows, clusterRows, failoverRows, fairnessRows, filterRows, frameworkRows, httpRows,
 	maintenanceRows, offerRows, operationRows, operatorRows, quotaRows, reservationRows, taskRows, volumeRows,
+	eventRows,
 )
 
 // A row is a story and the verdict that it must get.
@@ -24,6 +25,7 @@ type row struct {
 	kind     string // of the violation, if the row fails
 	detail   string // some part of that violation's detail
 	name     string
+	others   bool                      // other violations may come with it
 	tell     func(s *story, does bool) // does is true if the row fails; a row that goes either way gets both
 }
 
@@ -38,26 +40,34 @@ const (
 type table []row
 
 func fails(property, kind, name string, tell func(*story)) table {
-	return table{{failing, property, kind, "", name, func(s *story, _ bool) { tell(s) }}}
+	return table{{failing, property, kind, "", name, false, func(s *story, _ bool) { tell(s) }}}
 }
 
 func passes(property, name string, tell func(*story)) table {
-	return table{{passing, property, "", "", name, func(s *story, _ bool) { tell(s) }}}
+	return table{{passing, property, "", "", name, false, func(s *story, _ bool) { tell(s) }}}
 }
 
 func either(property, name string, tell func(s *story, does bool)) table {
-	return table{{eitherWay, property, "", "", name, tell}}
+	return table{{eitherWay, property, "", "", name, false, tell}}
 }
 
 // twins are a row that fails and a row that passes. They share a story, so that only the fault sets them apart.
 func twins(property, kind, name string, tell func(s *story, broken bool)) table {
-	return table{{failing, property, kind, "", name, tell}, {passing, property, "", "", name, tell}}
+	return table{{failing, property, kind, "", name, false, tell}, {passing, property, "", "", name, false, tell}}
 }
 
 // saying requires some text in the detail of each violation.
 func (t table) saying(detail string) table {
 	for i := range t {
 		t[i].detail = detail
+	}
+	return t
+}
+
+// amongOthers lets the rows that fail break other properties too.
+func (t table) amongOthers() table {
+	for i := range t {
+		t[i].others = true
 	}
 	return t
 }
@@ -115,6 +125,11 @@ func TestTables(t *testing.T) {
 
 func checkFails(t *testing.T, r row) {
 	j := judged(r.history(true))
+	if r.others {
+		other := func(v properties.Violation) bool { return v.Property != r.property || v.Kind != r.kind }
+		j.Violations = slices.DeleteFunc(j.Violations, other)
+		j.Violations = j.Violations[:min(len(j.Violations), 1)]
+	}
 	if len(j.Violations) != 1 {
 		t.Fatalf("want one violation of kind %q, got %+v (inconclusive: %q)", r.kind, j.Violations, j.Inconclusive)
 	}

@@ -22,6 +22,9 @@ func (f finding) subjects(subjectType string) []Subject {
 	return slices.Collect(where(f.Subjects, func(s Subject) bool { return s.Type == subjectType }))
 }
 
+// standsAlone reports whether the finding is about the fields of one message, and rests on no account of the model's.
+func (f finding) standsAlone() bool { return f.of.Assumes == WholeMessages }
+
 // taints reports whether a later finding may be a mere consequence of this one.
 func (f finding) taints(later finding) bool {
 	share := func(subjectType string) bool {
@@ -29,6 +32,8 @@ func (f finding) taints(later finding) bool {
 		return slices.ContainsFunc(f.subjects(subjectType), has)
 	}
 	switch {
+	case later.standsAlone():
+		return false
 	case later.of.Assumes&Untainted != 0:
 		return true
 	case f.subjects("agent") != nil && later.subjects("agent") != nil:
@@ -67,7 +72,7 @@ func (j *Judge) untainted(found []finding) (kept []Violation, tainting []finding
 func (j *Judge) symptomOfCrash(f finding) bool {
 	return slices.ContainsFunc(j.Crashes, func(crash model.Crash) bool {
 		a := crash.Agent
-		if a == nil || f.At <= a.AliveAt || j.History[f.At].Exit != nil {
+		if a == nil || f.standsAlone() || f.At <= a.AliveAt || j.History[f.At].Exit != nil {
 			return false
 		}
 		agents := f.subjects("agent")

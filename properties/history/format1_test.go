@@ -49,14 +49,9 @@ func TestFormat1GetsTheNotesThatItImplied(t *testing.T) {
 
 // Each value in each record of a real history is still there when that has been read and written again.
 func TestFormat1OpensWhole(t *testing.T) {
-	paths, _ := filepath.Glob("../../fixtures/recorded/histories/*.gz")
-	old := 0
+	paths, _ := filepath.Glob("testdata/format1/*.gz")
 	for _, path := range paths {
 		before := unzip(t, path)
-		if !bytes.Contains(before, []byte(`"format":1,`)) {
-			continue
-		}
-		old++
 		var after bytes.Buffer
 		if h, err := Load(path); err != nil || h.Write(&after) != nil {
 			t.Fatal(path, err)
@@ -72,8 +67,8 @@ func TestFormat1OpensWhole(t *testing.T) {
 			}
 		}
 	}
-	if old == 0 {
-		t.Error("no recording is of format 1 any more; keep some for this test")
+	if len(paths) == 0 {
+		t.Error("there are no histories to open")
 	}
 }
 

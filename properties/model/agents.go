@@ -75,7 +75,9 @@ type Agent struct {
 	// Deactivated is the record that deactivated or drained it, or 0.
 	Deactivated       int
 	Draining, Drained bool
-	WindowAt          int // when its unavailability may last have changed
+	EverDrained       bool
+	Grown             bool // it has returned with more resources
+	WindowAt          int  // when its unavailability may last have changed
 	steering
 
 	line       *Timeline

@@ -47,7 +47,7 @@ func (a *Agent) deactivate() {
 
 func (a *Agent) drain() {
 	a.deactivate()
-	a.Draining = true
+	a.Draining, a.EverDrained = true, true
 	for _, t := range a.Tasks {
 		t.mustEnd(AgentDrains)
 	}

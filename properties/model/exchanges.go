@@ -45,6 +45,9 @@ func (m *Model) exchange(r *history.Record) {
 	switch {
 	case x.API == history.ExecutorAPI:
 		e := m.executorNamed(x.Who, r.Executor)
+		if e != nil {
+			e.Recorded = true
+		}
 		m.emit(ExecutorCalled{x, e})
 		if e != nil && x.OK() && x.ExecutorCall.GetUpdate() != nil {
 			e.Framework.reported(&x.ExecutorCall.Update.Status)

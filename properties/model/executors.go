@@ -21,6 +21,8 @@ type Executor struct {
 	Tasks     []*Task
 	// Ending is set once it has reason to end, and Exited once it has.
 	Ending, Exited bool
+	// Recorded is set once the history has a call of its own, and EndedUnasked if it ended with no reason to.
+	Recorded, EndedUnasked bool
 	// Failure is the event that reported its end, at FailureAt.
 	Failure   *scheduler.Event_Failure
 	FailureAt int
@@ -78,6 +80,8 @@ func (e *Executor) end(status *int) {
 
 func (f *Framework) executorFailed(event *scheduler.Event_Failure) {
 	if e := f.Executor(event.ExecutorID.Value); e != nil {
+		mayExit := e.Ending || e.InDoubt() || e.Agent.DisturbedSince(e.At) || e.Played() && !e.Recorded
+		e.EndedUnasked = !mayExit
 		e.Failure, e.FailureAt = event, f.line.At
 		f.line.Round.Ends++
 		e.release(ExecutorExited)

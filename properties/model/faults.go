@@ -16,6 +16,9 @@ func (m *Model) fault(r *history.Record) {
 	case m.streams[r.Stream] != nil:
 		m.streams[r.Stream].Stalled = kind != history.Unstall
 	case kind == history.Upgrade:
+		if d == nil {
+			m.MasterVersion = r.Fault.Version
+		}
 	case kind == history.Hold || kind == history.Drop || kind == history.Release:
 		if d != nil {
 			m.steer(d.Agent, r.Fault)
@@ -146,6 +149,7 @@ func (a *Agent) comeBack() {
 	a.setLink(Returning)
 	if a.grown {
 		a.Total, a.grown = a.Total.Plus(resources.Of(resources.Scalar("cpus", 1))), false
+		a.Grown = true
 	}
 	a.slack = a.Total
 	for _, filter := range a.filters {

@@ -47,11 +47,13 @@ type Framework struct {
 	Streams     []*Stream
 	Removed     bool
 	Forgotten   bool // the master has restarted since it last subscribed
-	RevivedAt   int  // its latest REVIVE
+	RemovedAt   int
+	RevivedAt   int // its latest REVIVE
 
 	Offers     []*Offer // every offer that it was made
 	Inverse    []*InverseOffer
 	Tasks      []*Task // the valid ones
+	Refused    []*Task // the invalid ones
 	Executors  []*Executor
 	Operations []*Operation
 	// Unacknowledged are the updates that it has received and still has to acknowledge.
@@ -61,7 +63,6 @@ type Framework struct {
 	agents     *AgentSet
 	held       []*Offer
 	infoAt     int
-	removedAt  int
 	admitted   map[string]eligibility.Constraints // by role
 	suppressed map[string]restriction
 	filters    map[filterKey][]*filter
@@ -105,11 +106,11 @@ func (f *Framework) FailoverTimeout() time.Duration { return seconds(f.Info.GetF
 func (set *FrameworkSet) RemovedByThisMaster(f *Framework) bool {
 	later := 0
 	for _, other := range set.Frameworks {
-		if other.Removed && other.removedAt > f.removedAt {
+		if other.Removed && other.RemovedAt > f.RemovedAt {
 			later++
 		}
 	}
-	return f.Removed && f.removedAt > set.line.restartedAt && later < RememberedFrameworks
+	return f.Removed && f.RemovedAt > set.line.restartedAt && later < RememberedFrameworks
 }
 
 // Claimants yields each connected framework with each of its roles.
@@ -169,7 +170,7 @@ func (set *FrameworkSet) teardown(f *Framework) {
 }
 
 func (f *Framework) remove() {
-	f.Removed, f.removedAt, f.Unacknowledged = true, f.line.At, nil
+	f.Removed, f.RemovedAt, f.Unacknowledged = true, f.line.At, nil
 	for _, t := range f.Tasks {
 		t.giveUp(TornDown)
 	}

@@ -129,7 +129,7 @@ func (set *TaskSet) place(a *Accept, info *mesos.ExecutorInfo, tasks ...*Task) F
 func (t *Task) admit() {
 	f, a := t.Framework, t.Agent
 	if t.Flaw != "" {
-		f.refusals[t.ID] = append(f.refusals[t.ID], t)
+		f.refusals[t.ID], f.Refused = append(f.refusals[t.ID], t), append(f.Refused, t)
 		f.line.emit(TaskLaunched{t})
 		return
 	}

@@ -72,6 +72,7 @@ func (m *Model) follow(r *history.Record) {
 	switch {
 	case r.Start != nil:
 		m.Start, m.minimum = *r.Start, eligibility.ParseMinimum(r.Start.MinAllocatable)
+		m.MasterVersion = m.Start.Version
 		m.addFirstAgents()
 	case r.Step != nil:
 		m.Steps = append(m.Steps, &Step{At: m.At, Step: *r.Step})

@@ -15,6 +15,7 @@ type Operation struct {
 	Framework *Framework
 	Agent     *Agent // nil if its ACCEPT has a flaw
 	Flaw      Flaw
+	Stream    *Stream // its framework's at the time
 	// Status is the first terminal status, which came at StatusAt, and last came again at RepeatedAt.
 	Status               *mesos.OperationStatus
 	StatusAt, RepeatedAt int
@@ -44,7 +45,7 @@ func (set *TaskSet) request(a *Accept, wire *mesos.Offer_Operation, flaw Flaw) {
 		return
 	}
 	f := a.Framework
-	op := &Operation{At: set.line.At, ID: wire.ID.Value, Framework: f, Agent: a.agent, Flaw: flaw}
+	op := &Operation{At: set.line.At, ID: wire.ID.Value, Framework: f, Agent: a.agent, Flaw: flaw, Stream: a.Stream}
 	if earlier := f.Operation(op.ID); earlier != nil { // which of the two a status is about cannot be told
 		op.Flaw = Unsure
 		if earlier.Status == nil {

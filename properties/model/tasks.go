@@ -31,6 +31,8 @@ type Task struct {
 	Ending bool
 	// Clashes is set for a command task with the id of an executor. It may run or be refused.
 	Clashes bool
+	// KillAsked is set once its framework has sent a KILL for it.
+	KillAsked bool
 	// KilledStaging is set if it was killed while its launch may have been held up, so that it need not run first.
 	KilledStaging bool
 
@@ -125,6 +127,7 @@ func (f *Framework) kill(call *scheduler.Call_Kill) {
 	if t == nil || t.Final != nil {
 		return
 	}
+	t.KillAsked = true
 	t.mayEnd()
 	if t.Agent.Link != Connected || call.AgentID != nil && call.AgentID.Value != t.Agent.ID {
 		return // the master may pass it on, or drop it

@@ -17,7 +17,8 @@ type Timeline struct {
 	Now   time.Duration // and its time
 	Round Round
 
-	MasterDown bool
+	MasterDown    bool
+	MasterVersion string
 	// FirstFault is the first record that disturbed a daemon, or 0. For what is in doubt, see [Agent.DisturbedAt].
 	FirstFault int
 
@@ -46,6 +47,9 @@ type Round struct {
 
 	rescinds Cause // what may rescind offers
 }
+
+// MayRescind reports whether something in the round can make the master take offers back.
+func (r *Round) MayRescind() bool { return r.rescinds != 0 }
 
 // A Step is a step of the case or of its audit. Steps are for readers: no state depends on them.
 type Step struct {

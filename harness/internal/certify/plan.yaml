@@ -27,5 +27,7 @@ minimums:
   http.heartbeats: 1
   operations.retried: 1
   reservations.static-kept: 3
+  tasks.group-fails-together: 1
+  tasks.retries-equal: 1
   tasks.updates-retried: 1
   volumes.shared-needs-capability: 3

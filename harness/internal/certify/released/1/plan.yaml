@@ -1,6 +1,13 @@
 # What certification plan 1 claimed. Only the list of changed properties is ever edited: see docs/certification.md.
 format: 1
-changed: []
+changed: # each of these now also judges the agents that a fault did not touch
+  - failover.reconciliation-converges
+  - frameworks.tasks-survive-disconnect
+  - operations.answered
+  - operations.reconciled
+  - tasks.acknowledged-not-resent
+  - tasks.executor-exit-reported
+  - tasks.state-machine
 fingerprint: b8e04e77417e8fc4
 fixed: 240
 fresh: 120
