@@ -151,7 +151,7 @@ func onExecutorEvent(c *Checker, react func(about error, t executor.Event_Type, 
 		}
 	})
 	On(c, func(e model.ExecutorCalled) {
-		for _, update := range updatesIn(e.ExecutorCall) {
+		for _, update := range updatesIn(e.Exchange) {
 			w.sent[string(update.Status.UUID)] = append(w.sent[string(update.Status.UUID)], update.Status.TaskID)
 		}
 	})

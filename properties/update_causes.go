@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -139,14 +140,19 @@ func noticeIn(u *model.Update) notice {
 func followReports(c *Checker) map[string]*mesos.TaskStatus {
 	sent := map[string]*mesos.TaskStatus{}
 	On(c, func(e model.ExecutorCalled) {
-		for _, update := range updatesIn(e.ExecutorCall) {
+		for _, update := range updatesIn(e.Exchange) {
 			sent[string(update.Status.UUID)] = &update.Status
 		}
 	})
 	return sent
 }
 
-func updatesIn(call *executor.Call) []executor.Call_Update {
+// updatesIn lists the updates in an executor's call, unless its agent refused that as invalid.
+func updatesIn(x *model.Exchange) []executor.Call_Update {
+	call := x.ExecutorCall
+	if x.Status == http.StatusBadRequest {
+		return nil
+	}
 	if call.GetUpdate() != nil {
 		return []executor.Call_Update{*call.Update}
 	}
