@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	executorcalls "github.com/mesos/mesos-go/api/v1/lib/executor/calls"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -17,13 +18,18 @@ const (
 	Report           Action = "report"
 	Finish           Action = "finish"
 	Fail             Action = "fail"
+	Misreport        Action = "misreport"
 	ExitExecutor     Action = "exit-executor"
 	ShutdownExecutor Action = "shutdown-executor"
 	Message          Action = "message"
 )
 
-// UnknownExecutor is the flaw of a call for an executor that is not there.
-const UnknownExecutor Flaw = "unknown-executor"
+// The flaws of a call for an executor, and of an executor's update.
+const (
+	UnknownExecutor Flaw = "unknown-executor"
+	NoUUID          Flaw = "no-uuid"
+	WrongSource     Flaw = "wrong-source"
+)
 
 func init() {
 	define(definitions{
@@ -45,6 +51,14 @@ func init() {
 			Needs:   history.PlayedExecutor,
 			Simpler: Finish,
 			Plan:    reporting(mesos.TASK_FAILED, " fails"),
+		},
+		Misreport: {
+			Meaning: "A played executor sends TASK_STAGING, which it may not. A flaw spoils a TASK_RUNNING instead.",
+			Fields:  "framework pick task",
+			Flaws:   []Flaw{NoUUID, WrongSource},
+			Needs:   history.PlayedExecutor,
+			Moves:   []move{{drawMisreport, in{"tasks": 2}}},
+			Plan:    planMisreport,
 		},
 		ExitExecutor: {
 			Meaning: "A played executor exits with status 0 or 1.",
@@ -144,4 +158,29 @@ func drawLeaveCrumbs(g *generator) {
 func drawMessage(g *generator) {
 	g.needTask()
 	g.add(Step{Do: Message, Flaw: g.flaw(25, Message)})
+}
+
+func planMisreport(p *Planner, s Step) Plan {
+	e := p.chooseExecutor(s, false)
+	status := mesos.TaskStatus{
+		TaskID: e.Tasks[0].Info.TaskID, State: mesos.TASK_RUNNING.Enum(),
+		Source: mesos.SOURCE_EXECUTOR.Enum(), UUID: []byte("sixteen bytes id"),
+	}
+	switch s.Flaw {
+	case NoUUID:
+		status.UUID = nil
+	case WrongSource:
+		status.Source = mesos.SOURCE_MASTER.Enum()
+	default:
+		status.State = mesos.TASK_STAGING.Enum()
+	}
+	call := executorcalls.Update(status).With(executorcalls.Framework(e.Framework.ID), executorcalls.Executor(e.ID))
+	out := NewOutgoing(history.ExecutorAPI, history.Record{Who: e.Framework.Name, Executor: e.ID, ExecutorCall: call})
+	out.To = e.Agent.Name
+	return Plan{Text: e.ID + " sends an invalid update", Call: out}
+}
+
+func drawMisreport(g *generator) {
+	g.needTask()
+	g.add(Step{Do: Misreport, Flaw: g.flaw(66, Misreport)})
 }

@@ -2,8 +2,10 @@ package properties
 
 import (
 	"bytes"
+	"net/http"
 	"slices"
 
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -62,6 +64,22 @@ var executorProperties = []Property{{
 				if from != nil && m.AgentID.Value != from.Agent.ID {
 					c.Violation(c.At, "wrong-agent", "a message from %v names the agent %q", from, m.AgentID.Value)
 				}
+			}
+		})
+	},
+}, {
+	ID:        "tasks.bad-updates-refused",
+	Guarantee: "An executor's update gets 400 if it says TASK_STAGING, lacks a uuid or names another source.",
+	Source:    "Mesos's tests, ExecutorHttpApiTest.StatusUpdateCallFailedValidation",
+	Needs:     needs(history.PlayedExecutor),
+	Kinds:     kinds("accepted"),
+	Watch: func(c *Checker) {
+		On(c, func(x model.ExecutorCalled) {
+			s := x.ExecutorCall.GetUpdate().GetStatus()
+			invalid := s.GetState() == mesos.TASK_STAGING || s.UUID == nil || s.GetSource() != mesos.SOURCE_EXECUTOR
+			if x.ExecutorCall.GetUpdate() != nil && invalid && x.Status != 0 {
+				c.Require(x.Status == http.StatusBadRequest, x.At, "accepted",
+					"an invalid update of %v got %d", x.Executor, Fact("status", x.Status))
 			}
 		})
 	},

@@ -11,7 +11,7 @@ import (
 	"github.com/mesoscheck/mesoscheck/properties/historytest"
 )
 
-var taskRows = slices.Concat(launchRows, updateRows, endRows, reconcileRows)
+var taskRows = slices.Concat(launchRows, updateRows, endRows, reconcileRows, badUpdateRows)
 
 // A taskFlaw spoils a task or its operation, while t1 runs.
 type taskFlaw = func(*mesos.TaskInfo, *mesos.Offer_Operation)
