@@ -17,10 +17,6 @@ linters:
       line-length: 120
       tab-width: 4
   exclusions:
-    rules:
-      # Temporary: these packages are not yet within 120 columns.
-      - linters: [lll]
-        path: ^(cases/|harness/internal/driver/)
     presets:
       - std-error-handling
 formatters:
