@@ -28,7 +28,7 @@ type builder struct {
 
 // trial returns a planner on which to find out whether operations fit. The names and notes that it gives are lost.
 func (p *Planner) trial() *Planner {
-	return &Planner{Model: p.Model, Owner: p.Owner, names: maps.Clone(p.names)}
+	return &Planner{Model: p.Model, Owner: p.Owner, Avoid: p.Avoid, names: maps.Clone(p.names)}
 }
 
 // builderOn builds on a selection's offers.

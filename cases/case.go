@@ -22,6 +22,8 @@ type Case struct {
 	Checks []string `yaml:"checks,omitempty,flow"`
 	// The cluster that the case needs.
 	Cluster Shape `yaml:"cluster,omitempty"`
+	// The states that steps keep out of, because a known defect strikes in them. A run fills it in for generated cases.
+	Avoid []string `yaml:"avoid,omitempty,flow" json:",omitempty"`
 	// What is done, in order.
 	Steps []Step `yaml:"steps"`
 	// BuiltIn is set on the cases that [Pinned] returns. A run leaves out those of them that its target cannot play.

@@ -236,9 +236,13 @@ func (b *builder) spoilTask(tasks []mesos.TaskInfo, op Op) {
 		// The agent may have missed the acknowledgement. The master would take its retry for the end of the new task.
 		fits(!b.agent.EverSteered())
 		useIDOf(func(t *model.Task) bool { return t.Final != nil && t.Final.AcknowledgedAt != 0 && t.Agent == b.agent })
+		hadOwnExecutor := func(old *model.Task) bool { return old.ID == t.TaskID.Value && old.Executor == nil }
+		clashes := op.Command != "" && slices.ContainsFunc(b.framework.Tasks, hadOwnExecutor)
+		fits(!clashes || !b.avoids(taskNamedLikeExecutor))
 	case ExecutorID:
 		running := b.running()
 		fits(running != nil && b.framework.Task(running.ID) == nil)
+		fits(!b.avoids(taskNamedLikeExecutor))
 		t.TaskID.Value = running.ID
 	case WrongAgent:
 		t.AgentID.Value = invented

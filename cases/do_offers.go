@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -18,6 +19,8 @@ const (
 	Hold    Action = "hold"
 	Decline Action = "decline"
 	Accept  Action = "accept"
+
+	AwaitDefaultFilter Action = "await-default-filter"
 )
 
 // Their flaws.
@@ -62,6 +65,14 @@ func init() {
 			},
 			Plan: planAccept,
 		},
+		AwaitDefaultFilter: {
+			Meaning: "The 5 s of the default filter pass, and the allocator runs.",
+			Slow:    true,
+			Impossible: func(r *review, s Step) {
+				r.clusterWith(s, !r.shape.Stepped(), "an allocation_interval, without which filters do not expire")
+			},
+			Plan: planAwaitDefaultFilter,
+		},
 	})
 }
 
@@ -72,6 +83,13 @@ func (p *Planner) filtered(s Step, f *model.Framework, call *scheduler.Call, doe
 	}
 	call.With(calls.Filters(func(filters *mesos.Filters) { filters.RefuseSeconds = &s.Refuse }))
 	return p.byFramework(f, call, "%s%s", does, when(s.Refuse != 0, fmt.Sprintf(", refusing for %g s", s.Refuse)))
+}
+
+func planAwaitDefaultFilter(p *Planner, _ Step) Plan {
+	need(!p.Start.Stepped, "filters do not expire on this cluster")
+	const margin = 250 * time.Millisecond // for an offer to arrive
+	end := p.Now + model.DefaultRefusal + 2*p.Start.AllocationInterval + margin
+	return Plan{Text: "the time of the default filter passes", Passive: true, Do: func() { p.AwaitTime(end) }}
 }
 
 func planDecline(p *Planner, s Step) Plan {
@@ -125,6 +143,14 @@ func drawFilter(g *generator) {
 	}
 	g.add(s)
 	g.used, g.starving = true, g.starving+1+2*len(s.Offers)
+}
+
+// drawOutlastDefault now and then sets a filter that must end with the default one, or must not, and waits for that.
+func drawOutlastDefault(g *generator) {
+	if g.chance(25) {
+		g.add(Step{Do: Decline, Offers: []string{"all"}, Refuse: oneOf(g, 1e12, -1.0)})
+		g.add(Step{Do: AwaitDefaultFilter})
+	}
 }
 
 func drawOddDecline(g *generator) { g.add(Step{Do: Decline, Offers: g.badOffers()}) }

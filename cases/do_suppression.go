@@ -86,6 +86,7 @@ func drawUnsuppress(g *generator) {
 			g.starving += 3
 		}
 	}
+	g.add(Step{Do: Decline, Offers: []string{"all"}, Framework: f.name, Refuse: maybe(g, 50, float64(hour))})
 	drawDeclineAll(g)
 	if !g.add(Step{Do: oneOf(g, UpdateFramework, Reconnect, TakeOver), Framework: f.name}) {
 		g.add(Step{Do: Reconnect, Framework: f.name})

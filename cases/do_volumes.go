@@ -77,6 +77,7 @@ func init() {
 			Needs:      history.ResizeVolumes,
 			Risky:      staysUnacknowledged,
 			Impossible: checkOnlyDisk,
+			Moves:      []move{{drawShrinkWhole, in{"volumes": 1}}},
 			Build:      conversion(buildShrink, false), BuiltFrom: "a volume",
 		},
 	})
@@ -98,6 +99,7 @@ func buildCreate(b *builder, op Op) (mesos.Offer_Operation, string) {
 	})
 	fits(len(disk) > 0)
 	b.noteCut(op, disk)
+	fits(!b.avoids(volumeOfLongRole) || len(disk[0].Role()) <= model.LongestName)
 	volume, id := disk[0], b.name("v")
 	volume.Volume, volume.Shared = b.Owner.volume(id), op.Shared || op.Flaw == Twice
 	switch op.Flaw {
@@ -173,7 +175,11 @@ func buildGrow(b *builder, op Op) (mesos.Offer_Operation, string) {
 }
 
 func buildShrink(b *builder, op Op) (mesos.Offer_Operation, string) {
-	volume := resources.Set(first(b.left.Where(resources.Kind.IsVolume)))
+	avoided := b.avoids(shrinkBesideFreeDisk) && b.framework != nil && op.Flaw == ""
+	volume := resources.Set(first(b.left.Where(func(k resources.Kind) bool {
+		spare := b.left.Get(resources.Kind{Name: k.Name, Reservations: k.Reservations})
+		return k.IsVolume() && (!avoided || spare.Milli == 0)
+	})))
 	fits(len(volume) > 0)
 	milli := min(amounts(op.Resources, "disk:16").Quantity("disk"), volume[0].Milli/2)
 	if op.Flaw == BadSize {
@@ -239,6 +245,12 @@ func (g *generator) volumeChange() Op {
 }
 
 func drawChangeVolume(g *generator) { g.accept(Step{Ops: []Op{g.volumeChange()}}) }
+
+// drawShrinkWhole shrinks a volume that has all of its reservation's disk.
+func drawShrinkWhole(g *generator) {
+	g.accept(Step{Ops: []Op{{Do: Reserve, Resources: withDisk}, {Do: Create, Resources: "disk:1000000"}}})
+	g.accept(Step{Ops: []Op{{Do: Shrink}}})
+}
 
 // drawDestroyShared gets a shared volume into the offers of two frameworks, and then has it destroyed.
 func drawDestroyShared(g *generator) {

@@ -18,6 +18,8 @@ type Planner struct {
 	Schedulers Schedulers
 	// Forbids reports whether a step must not be played on this cluster.
 	Forbids func(*Planner, Step) bool
+	// Avoid lists the states that steps keep out of; see [Case.Avoid].
+	Avoid []string
 	// Race holds the calls that wait to be sent together.
 	Race []*Outgoing
 	// Departures lists the steps so far that were skipped, or played otherwise than they are written.

@@ -45,7 +45,10 @@ type profile struct {
 func (p *Planner) changedProfile(f *model.Framework, s Step) profile {
 	info := f.Info
 	info.ID = &mesos.FrameworkID{Value: f.ID}
-	return p.newProfile(info, s)
+	pr := p.newProfile(info, s)
+	strikes := s.Do != UpdateFramework && f.SuppressionChangesWith(model.RolesOf(&pr.info), pr.suppressed)
+	need(!strikes || !p.avoids(roleWithItsSuppression), "a role would change along with its suppression")
+	return pr
 }
 
 // newProfile applies a step's roles, suppression, constraints and flaw to a FrameworkInfo.

@@ -69,6 +69,7 @@ var themes = []theme{{
 	opening: drawSubscribeToManyRoles,
 }, {
 	name: "filter-expiry", topics: "filters", weight: 3, length: 12, shapes: []Shape{timed}, alone: true,
+	closing: drawOutlastDefault,
 }, {
 	name: "frameworks", topics: "frameworks", weight: 9, length: 24, shapes: anyShape,
 }, {

@@ -71,6 +71,10 @@ func (c Case) malformations(doc *yamlfile.Document) []*yamlfile.Problem {
 	if len(r.found) > 0 {
 		return r.found
 	}
+	for i, state := range c.Avoid {
+		r.require(slices.Contains(AvoidableStates, state), fmt.Sprintf("avoid[%d]", i), "%s",
+			yamlfile.Unknown(state, AvoidableStates))
+	}
 	r.at = "cluster"
 	r.notEmpty(c.Cluster, "")
 	r.cluster(c.Shape())

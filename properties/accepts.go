@@ -17,21 +17,17 @@ var offerUseProperties = []Property{{
 	Guarantee: "No framework can use or take away another's offer, or inverse offer, by naming its id.",
 	Source:    Suite,
 	Kinds:     refusedKinds(flaws(model.ForeignOffer), "offer-lost", "inverse-offer-lost"),
+	Benign:    true, // the model follows the loss of an offer
 	Watch: func(c *Checker) {
 		onCall(c, func(x *model.Exchange) {
-			call := x.Call
-			for _, id := range slices.Concat(call.GetAccept().GetOfferIDs(), call.GetDecline().GetOfferIDs()) {
-				if o := c.Offer(id.Value); o != nil && o.Ended == "" && o.Framework != x.Framework {
-					awaitStillHeld(c, o, x.Framework)
-				}
+			for _, o := range c.ForeignOffers(x) {
+				stillListed(c, "offer-lost", o.Framework, o.ListedIn,
+					Wrong("%v lost its offer %v because %v named it", o.Framework, o, x.Framework))
 			}
-			accepted, declined := call.GetAcceptInverseOffers(), call.GetDeclineInverseOffers()
-			for _, id := range slices.Concat(accepted.GetInverseOfferIDs(), declined.GetInverseOfferIDs()) {
-				for _, holder := range c.Frameworks {
-					if holder != x.Framework && holder.InverseOffer(id) != nil {
-						awaitInverseStillHeld(c, holder, id)
-					}
-				}
+			for holder, id := range c.ForeignInverseOffers(x) {
+				listed := func(list *master.Response_GetFrameworks) bool { return holder.HasInverseOfferIn(list, id) }
+				stillListed(c, "inverse-offer-lost", holder, listed,
+					Wrong("%v lost its inverse offer because another framework answered it", holder))
 			}
 		})
 		acceptsRejected(c, model.ForeignOffer)
@@ -101,23 +97,39 @@ var offerUseProperties = []Property{{
 	Watch:     func(c *Checker) { stillValid(c, func(a *model.Accept) bool { return len(a.Offers) == 1 }) },
 }}
 
-func listsOffer(list *master.Response_GetFrameworks, f *model.Framework, id mesos.OfferID) bool {
-	return slices.ContainsFunc(f.In(list).GetOffers(), func(held mesos.Offer) bool { return held.ID == id })
+// stillListed requires that the next list of frameworks shows that one still holds something.
+// Its first answer decides, since the master answers in the order of the calls.
+func stillListed(c *Checker, kind string, holder *model.Framework, shows func(*master.Response_GetFrameworks) bool,
+	lost error,
+) {
+	var list *master.Response_GetFrameworks
+	read := c.AwaitRead(kind, master.Call_GET_FRAMEWORKS, func(r *master.Response) error {
+		list = r.GetFrameworks
+		return nil
+	})
+	read.Uncounted().Then(func() {
+		mayBeRescinded := c.Start.OfferTimeout > 0 || c.Round.Raced || holder.Offline()
+		switch {
+		case mayBeRescinded:
+		case shows(list):
+			c.Exercised(c.At)
+		default:
+			atRoundsEnd(c, func(at int) { c.Violation(at, kind, "%v", lost) })
+		}
+	})
 }
 
-func awaitStillHeld(c *Checker, o *model.Offer, other *model.Framework) {
-	c.AwaitRead("offer-lost", master.Call_GET_FRAMEWORKS, func(r *master.Response) error {
-		return wrongIf(!listsOffer(r.GetFrameworks, o.Framework, o.Wire.ID),
-			"%v lost its offer %v because %v named it", o.Framework, o, other)
-	}).Unless(func() bool { return o.Ended != "" && c.Start.OfferTimeout > 0 })
-}
-
-func awaitInverseStillHeld(c *Checker, holder *model.Framework, id mesos.OfferID) {
-	same := func(held mesos.InverseOffer) bool { return held.OfferID == id }
-	c.AwaitRead("inverse-offer-lost", master.Call_GET_FRAMEWORKS, func(r *master.Response) error {
-		return wrongIf(!slices.ContainsFunc(holder.In(r.GetFrameworks).GetInverseOffers(), same),
-			"%v lost its inverse offer because another framework answered it", holder)
-	}).Unless(func() bool { return c.Start.OfferTimeout > 0 })
+// atRoundsEnd has a function called with the next settle, or else the latest record, once the history is over.
+// Earlier releases of this suite waited there for a lost offer to come back, and ended the case.
+func atRoundsEnd(c *Checker, check func(at int)) {
+	at, next := c.At, len(c.Settles)
+	c.Finally(func() {
+		if next < len(c.Settles) {
+			check(c.Settles[next].At)
+		} else {
+			check(at)
+		}
+	})
 }
 
 // stillValid requires that the master does not take valid offers for invalid, in the ACCEPT calls that match.
@@ -129,4 +141,8 @@ func stillValid(c *Checker, matches func(*model.Accept) bool) {
 				a.Framework, a.Offers, t, Fact("state", u.State), u.Status.GetMessage())
 		}
 	})
+}
+
+func listsOffer(list *master.Response_GetFrameworks, f *model.Framework, id mesos.OfferID) bool {
+	return slices.ContainsFunc(f.In(list).GetOffers(), func(held mesos.Offer) bool { return held.ID == id })
 }

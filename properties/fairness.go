@@ -32,7 +32,7 @@ var fairnessProperties = []Property{{
 }, {
 	ID:        "fairness.drf-order",
 	Guarantee: "Of the roles that would take an offer, the one with the lowest weighted dominant share gets it.",
-	Source:    Observed,
+	Source:    "the tests UnreservedDRF, NestedRoleDRF and UpdateWeight",
 	Needs:     needs(history.DRF),
 	Assumes:   Settles | OnlyClient | Untainted,
 	Kinds:     kinds("higher-share-first", "weight-of-parent-ignored"),

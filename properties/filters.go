@@ -16,13 +16,14 @@ var filterProperties = []Property{{
 }, {
 	ID:        "filters.extreme-durations",
 	Guarantee: "A negative refuse_seconds means the default of 5 s, and a huge one a year.",
-	Source:    "mesos.proto, Filters",
+	Source:    "mesos.proto, Filters, and MESOS-7660",
 	Assumes:   Settles | OnlyClient,
 	Kinds:     kinds("offered"),
 	Benign:    true,
 	Watch: func(c *Checker) {
 		matches := func(b model.Bar) bool { return extreme(b) && !revivedSince(b) }
 		notOffered(c, model.Filtered, matches, "it refused them with a negative or huge refuse_seconds")
+		On(c, func(e model.Settled) { c.ExercisedIf(!c.Start.Stepped && c.OutlastsDefault(), e.At) })
 	},
 }, {
 	ID:        "filters.expire",
@@ -76,12 +77,13 @@ var filterProperties = []Property{{
 		notOffered(c, model.Suppressed, sameAgent, "it has suppressed that role")
 	},
 }, {
-	ID:        "filters.unsuppress-resumes",
-	Guarantee: "A role that SUBSCRIBE or UPDATE_FRAMEWORK leaves out of suppressed_roles gets offers again.",
-	Source:    schedulerAPI + "SUBSCRIBE and Updating framework roles",
-	Assumes:   Settles | OnlyClient,
-	Kinds:     kinds("not-offered"),
-	Watch:     func(c *Checker) { reoffered(c, "not-offered", model.Unsuppressed) },
+	ID: "filters.unsuppress-resumes",
+	Guarantee: "A role that SUBSCRIBE or UPDATE_FRAMEWORK leaves out of suppressed_roles gets offers again, " +
+		"and from 1.9.0 on loses its filters.",
+	Source:  schedulerAPI + "SUBSCRIBE and Updating framework roles, and MESOS-9932",
+	Assumes: Settles | OnlyClient,
+	Kinds:   kinds("not-offered"),
+	Watch:   func(c *Checker) { reoffered(c, "not-offered", model.Unsuppressed) },
 }}
 
 func extreme(b model.Bar) bool {

@@ -45,10 +45,11 @@ var unsuppressions = map[string]func(*story){
 var mayClearFilter = map[string]func(*story){
 	"a reconnect":                        (*story).reconnect,
 	"a REVIVE that names a strange role": func(s *story) { s.f.Sends(calls.ReviveWith([]string{"web", "strange"})) },
-	"leaving suppressed_roles": func(s *story) {
-		s.updateFramework(suppressWeb)
+	"leaving suppressed_roles before 1.9.0": func(s *story) {
+		s.Start.Version, s.Start.Features = "1.8.1", history.FeaturesOf("1.8.1")
+		s.f.Sends(calls.Suppress())
 		s.Settle()
-		s.updateFramework(func(selfDescription) {})
+		s.takeOver()
 	},
 	"dropping the role for a while": func(s *story) {
 		s.updateFramework(func(d selfDescription) { d.Roles = nil })
@@ -129,6 +130,14 @@ var filterRows = slices.Concat(
 		s.offerIf(broken, all)
 	}),
 
+	twins("filters.extreme-durations", "offered", "huge, after the default of 5 s", func(s *story, broken bool) {
+		s.timed()
+		s.offered()
+		s.filter(1e12)
+		s.Pass(6 * time.Second)
+		s.offerIf(broken, all)
+	}),
+
 	twins("filters.expire", "not-offered", "one second", func(s *story, broken bool) {
 		s.timed()
 		s.offered()
@@ -193,6 +202,22 @@ var filterRows = slices.Concat(
 		s.offerIf(broken, "cpus(web,static):1")
 	}),
 
+	twins("agents.returned-reoffered", "not-offered", "new attributes clear a filter", func(s *story, broken bool) {
+		s.offered()
+		s.filter(hour)
+		s.grow()
+		s.f.Offered(s.a, "cpus:1")
+		s.expireIf(broken)
+		s.offer(all)
+	}),
+	fails("agents.suppression-survives", "offered", "new attributes clear a filter", func(s *story) {
+		s.growUnderSuppression(hour)
+		s.offer(grown)
+	}),
+	fails("filters.suppress-honoured", "offered", "after another agent's new attributes", func(s *story) {
+		s.growUnderSuppression(hour)
+		s.f.Offered(s.Agent(all), all)
+	}),
 	forEach(suppressions, func(name string, suppress func(*story)) table {
 		return twins("filters.suppress-honoured", "offered", name, func(s *story, broken bool) {
 			s.offered()
@@ -215,6 +240,16 @@ var filterRows = slices.Concat(
 		s.offerIf(does, all)
 	}),
 
+	forEach(unsuppressions, func(name string, unsuppress func(*story)) table {
+		return twins("filters.unsuppress-resumes", "not-offered", name+" after a filter", func(s *story, broken bool) {
+			s.offered()
+			s.f.Sends(calls.Suppress())
+			s.filter(hour)
+			unsuppress(s)
+			s.passOverIf(broken, all)
+			s.offer(all)
+		})
+	}),
 	forEach(unsuppressions, func(name string, unsuppress func(*story)) table {
 		return twins("filters.unsuppress-resumes", "not-offered", name, func(s *story, broken bool) {
 			s.offered()

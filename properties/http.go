@@ -108,7 +108,7 @@ var httpProperties = []Property{{
 }, {
 	ID:        "http.unsupported-refused",
 	Guarantee: "An unsupported method gets 405, an unsupported Content-Type 415, and an unsupported Accept 406.",
-	Source:    Observed,
+	Source:    "the tests GetRequest, UnsupportedContentMediaType and NotAcceptable",
 	Kinds:     flawKinds("", slices.Sorted(maps.Keys(unsupported))),
 	Benign:    true,
 	Check: func(c *Checker) {

@@ -74,7 +74,7 @@ func TestEveryKindInTheSourceIsDeclared(t *testing.T) {
 var kindArgument = map[string]int{
 	"Await": 0, "AwaitRead": 0, "Violation": 1, "Require": 2,
 	"reoffered": 1, "awaitRescind": 1, "awaitEnd": 1, "tasksEnd": 1, "awaitTotal": 1, "awaitModes": 1,
-	"totalFollows": 1,
+	"totalFollows": 1, "stillListed": 1,
 }
 
 // kindIn returns the kind that a call is given or a variable named kind is set to, if that is a literal.

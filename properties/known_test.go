@@ -7,6 +7,7 @@ import (
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	operator "github.com/mesos/mesos-go/api/v1/lib/master/calls"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
 
 	"github.com/mesoscheck/mesoscheck/fixtures/known"
@@ -70,6 +71,25 @@ func (s *story) shrinkLosing(op mesos.Offer_Operation, total, offered string) {
 	s.Expire()
 }
 
+const grown = "cpus:5 mem:4096"
+
+// grow restarts a with one more CPU and one more attribute.
+func (s *story) grow() {
+	s.Fault(s.a.Name, history.Kill)
+	s.listsInactive()
+	s.Settle()
+	s.Fault(s.a.Name, history.Grow)
+	s.Fault(s.a.Name, history.Restart)
+	s.listsTotal(grown)
+}
+
+func (s *story) growUnderSuppression(refuseSeconds float64) {
+	s.offered()
+	s.f.Sends(calls.Suppress())
+	s.filter(refuseSeconds)
+	s.grow()
+}
+
 // withholdParts has resources in two parts declined, and then passed over.
 func (s *story) withholdParts(parts string) {
 	s.offeredWith(parts)
@@ -111,17 +131,9 @@ var offerDefects = map[string]defectStory{
 		}
 		s.offer("cpus(web,static):1")
 	},
-	"MESOS-9124": func(s *story, miss bool) { // in the near miss the agent stays
-		s.offered()
-		s.f.Sends(calls.Suppress())
-		s.filter(hour)
-		if !miss {
-			s.Fault(s.a.Name, history.Kill)
-			s.Fault(s.a.Name, history.Grow)
-			s.Fault(s.a.Name, history.Restart)
-			s.listsTotal("cpus:5 mem:4096")
-		}
-		s.offer(all)
+	"MESOS-9124": func(s *story, miss bool) { // the near miss has no filter
+		s.growUnderSuppression(pick(miss, 0.0, hour))
+		s.offer(grown)
 	},
 	"MESOS-9554": func(s *story, miss bool) { // in the near miss the other framework can see them
 		s.offeredWith(refinedCPU, inRoleWebA)
@@ -150,7 +162,7 @@ var offerDefects = map[string]defectStory{
 		}
 		s.f.Told(s.t, mesos.TASK_LOST, mesos.REASON_INVALID_OFFERS)
 		s.GetFrameworks(owner.Listed(), s.f.Listed())
-		s.Expire()
+		owner.Offered(s.a, all)
 	},
 	"MC-6": func(s *story, miss bool) { // the near miss loses the answer of the framework that holds it
 		inverse := s.inverseOffered()
@@ -181,9 +193,13 @@ var offerDefects = map[string]defectStory{
 		s.sharing(historytest.Roles(pick(miss, "web", "web/a")))
 		s.destroyShared()
 	},
-	"MC-22": func(s *story, miss bool) { // in the near miss a framework destroys it
+	"MC-22": func(s *story, miss bool) { // in the near miss no offer is rescinded
 		s.sharing()
-		destroyers[pick(miss, "volume-destroyed-in-same-role", "volume-destroyed-by-operator")].destroy(s)
+		s.Operator(operator.DestroyVolumes(s.a.AgentID(), res(sharedVolume)...))
+		if !miss {
+			s.f.Rescinded(s.o)
+		}
+		s.listsTotal(withoutVolume)
 	},
 	"MC-23, the offer": func(s *story, miss bool) { // in the near miss no allocator runs by itself
 		s.offerWhileDestroying()
@@ -275,6 +291,13 @@ var taskDefects = map[string]defectStory{
 		s.expireIf(miss)
 		s.f.Updated(tasks[0], mesos.TASK_STARTING)
 	},
+	"MC-2, the answer": func(s *story, miss bool) { // the near miss has the id of a task that runs
+		s.running()
+		op, _ := s.group(quarter)
+		op.LaunchGroup.TaskGroup.Tasks[1].TaskID.Value = pick(miss, "t1", "g1")
+		s.f.Accepts(s.o, op)
+		s.Expire()
+	},
 	"MC-28": func(s *story, miss bool) { // in the near miss no task was killed
 		if miss {
 			s.offered()
@@ -298,12 +321,12 @@ var taskDefects = map[string]defectStory{
 		s.running(partitionAware)
 		s.Start.ShortPings = miss
 		s.Fault(s.a.Name, pick(miss, history.Partition, history.Shutdown))
-		s.f.Told(s.t, mesos.TASK_LOST, pick(miss, mesos.REASON_AGENT_DISCONNECTED, mesos.REASON_AGENT_REMOVED))
+		s.f.Told(s.t, mesos.TASK_LOST, mesos.REASON_AGENT_REMOVED)
 	},
 	"MC-12": func(s *story, miss bool) { // in the near miss the framework checkpoints
 		s.running(partitionAware, pick(miss, partitionAware, noCheckpoint))
 		s.Fault(s.a.Name, history.Kill)
-		s.f.Told(s.t, mesos.TASK_LOST, pick(miss, mesos.REASON_AGENT_REMOVED, mesos.REASON_AGENT_DISCONNECTED))
+		s.f.Told(s.t, mesos.TASK_LOST, mesos.REASON_AGENT_DISCONNECTED)
 	},
 }
 

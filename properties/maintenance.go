@@ -97,7 +97,8 @@ var maintenanceProperties = []Property{{
 	ID: "maintenance.calls-validated",
 	Guarantee: "Maintenance and draining calls succeed if they are valid, " +
 		"and are refused if they name a machine or agent that is unknown or in the wrong mode.",
-	Source:  "maintenance.md, Scheduling, Starting and Completing maintenance",
+	Source: "maintenance.md, Scheduling, Starting and Completing maintenance, " +
+		"and the test ReactivateDisconnectedAgent",
 	Assumes: OnlyClient,
 	Kinds: validatedKinds(model.EmptyMachine, model.RepeatedMachine, model.DropsDown, model.NotDraining,
 		model.NotDown, model.UnknownAgent, model.NotDeactivated),
@@ -231,13 +232,18 @@ func maintenanceFlaw(c *Checker, call *master.Call) model.Flaw {
 		return model.Unsure
 	case call.ReactivateAgent != nil && a.Deactivated == 0:
 		return model.NotDeactivated
-	case call.ReactivateAgent != nil && (a.Link != model.Connected || a.Draining && !a.Drained):
-		return model.Unsure
+	case call.ReactivateAgent != nil && (!registered(c, a) || a.Draining && !a.Drained):
+		return model.Unsure // maintenance.drain-completes-first knows when a drain surely goes on
 	}
 	if window, sure := c.Window(a); call.DrainAgent != nil && (window != nil || !sure) {
 		return model.Unsure // draining and a maintenance schedule do not mix
 	}
 	return ""
+}
+
+// registered reports whether the master surely lists an agent, connected or not.
+func registered(c *Checker, a *model.Agent) bool {
+	return a.Link == model.Connected || a.Link == model.Away && !c.Recovering()
 }
 
 func scheduleFlaw(c *Checker, call *master.Call_UpdateMaintenanceSchedule) (flaw model.Flaw) {

@@ -132,6 +132,11 @@ var validMaintenance = map[string]flawedCall{
 	"DEACTIVATE_AGENT": (*story).deactivate,
 	"DRAIN_AGENT":      (*story).drain,
 	"REACTIVATE_AGENT": func(s *story) historytest.Call { s.deactivate(); return s.reactivate() },
+	"reactivating one that has died": func(s *story) historytest.Call {
+		s.deactivate()
+		s.killAgent()
+		return s.reactivate()
+	},
 	"STOP_MAINTENANCE": func(s *story) historytest.Call {
 		s.takeDownElsewhere()
 		return s.Operator(operator.StopMaintenance(elsewhere))
@@ -143,11 +148,6 @@ var undecidedMaintenance = map[string]flawedCall{
 	"deactivating a removed agent":  func(s *story) historytest.Call { s.shutDownAgent(); return s.deactivate() },
 	"reactivating a draining agent": func(s *story) historytest.Call { s.drain(); return s.reactivate() },
 	"draining a scheduled agent":    func(s *story) historytest.Call { s.scheduleAgent(all); return s.drain() },
-	"reactivating one that has died": func(s *story) historytest.Call {
-		s.deactivate()
-		s.killAgent()
-		return s.reactivate()
-	},
 }
 
 var maintenanceRows = slices.Concat(

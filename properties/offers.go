@@ -103,14 +103,14 @@ var offerProperties = []Property{{
 		reoffered(c, "not-offered", model.Unexplained, model.Declined, model.Rescinded, model.Converted,
 			model.TaskEnded)
 		reoffered(c, "exactly-the-minimum", atMinimum)
-		destroyed := followDestroyedVolumes(c)
+		destroyed, recalled := followDestroyedVolumes(c), followRecalls(c)
 		onOverdraft(c, func(at int, o *model.Overdraft) {
 			kind := "given-twice"
 			if offer, ok := o.Owner.(*model.Offer); ok && o.Excess.Where(isShared).Equal(o.Excess) {
 				kind = cmp.Or(destroyed[offer], kind)
 			}
-			c.Violation(at, kind, "%v: %v has %v more than the agent had left",
-				o.Agent, o.Owner, Fact("excess", o.Excess))
+			c.Violation(at, kind, "%v: %v has %v more than the agent had left%v",
+				o.Agent, o.Owner, Fact("excess", o.Excess), recalled(o.Owner))
 		})
 	},
 }}

@@ -201,7 +201,7 @@ var offerRows = slices.Concat(
 		s.offered()
 		s.Subscribe("g").Declines(s.o)
 		s.GetFrameworks(pick(broken, s.f.Listed(), s.f.Listed(s.o)))
-		s.expireIf(broken)
+		s.offerIf(broken, all)
 	}),
 	twins("offers.isolated", "inverse-offer-lost", "another answers it", func(s *story, broken bool) {
 		inverse := s.inverseOffered()

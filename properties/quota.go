@@ -17,7 +17,8 @@ var quotaProperties = []Property{{
 	ID: "quota.calls-validated",
 	Guarantee: "UPDATE_QUOTA succeeds if it is valid, and is refused if it is malformed or, unforced, " +
 		"does not fit the cluster or what the role uses.",
-	Source:  "quota.proto, QuotaConfig, and quota.md, Updating Quotas",
+	Source: "quota.proto, QuotaConfig, and quota.md, Updating Quotas, " +
+		"and the test AvailableResourcesSingleDisconnectedAgent",
 	Needs:   needs(history.QuotaLimits),
 	Assumes: OnlyClient,
 	Kinds: validatedKinds(model.Negative, model.BeyondMaximum, model.NotScalar, model.GuaranteeAboveLimit,
@@ -117,7 +118,7 @@ func quotaCallFlaw(c *Checker, call *master.Call_UpdateQuota) model.Flaw {
 	switch {
 	case call.GetForce():
 		return ""
-	case c.Round.Raced || slices.ContainsFunc(c.Agents, func(a *model.Agent) bool { return a.Link != model.Connected }):
+	case c.Round.Raced || slices.ContainsFunc(c.Agents, func(a *model.Agent) bool { return !registered(c, a) }):
 		return model.Unsure
 	}
 	return capacityFlaw(c, c.QuotaAfter(call), changed)

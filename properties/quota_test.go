@@ -53,10 +53,6 @@ var unfitQuotas = map[string]quota.QuotaConfig{
 var undecidedQuotas = map[string]func(*story) historytest.Call{
 	"a nested role":      func(s *story) historytest.Call { return s.setQuota(limit("db/a", "cpus", 1)) },
 	"a raced unfit call": func(s *story) historytest.Call { return s.setQuota(limit("web", "cpus", 0.5)).Raced() },
-	"more than the agents that are connected": func(s *story) historytest.Call {
-		s.killAgent()
-		return s.setQuota(guarantee("db", "cpus", 4))
-	},
 	"less than a task that may have ended": func(s *story) historytest.Call {
 		s.killUnheard()
 		return s.setQuota(limit("web", "cpus", 0.5))
@@ -82,6 +78,11 @@ var quotaRows = slices.Concat(
 			s.running()
 			s.setQuota(config).Gets(pick(broken, 400, 200)).OperatorCall.UpdateQuota.Force = new(true)
 		})
+	}),
+	twins("quota.calls-validated", "valid-call-refused", "a disconnected agent counts", func(s *story, broken bool) {
+		s.running()
+		s.killAgent()
+		s.setQuota(guarantee("db", "cpus", 4)).Gets(pick(broken, 400, 200))
 	}),
 	forEach(undecidedQuotas, func(name string, send func(*story) historytest.Call) table {
 		return either("quota.calls-validated", name, func(s *story, does bool) {

@@ -35,12 +35,14 @@ var reconciliationProperties = []Property{{
 			mesos.TASK_DROPPED, mesos.TASK_UNREACHABLE, mesos.TASK_GONE, mesos.TASK_GONE_BY_OPERATOR,
 			mesos.TASK_UNKNOWN,
 		}
+		howLost := followLosses(c)
 		On(c, func(u model.TaskUpdated) {
 			lost, aware := u.State == mesos.TASK_LOST, u.Framework.Can(mesos.FrameworkInfo_Capability_PARTITION_AWARE)
 			if lost || slices.Contains(replacements, u.State) {
 				c.Require(lost != aware, u.At, word(u.State, "TASK_")+"-"+reasonOf(u.Update),
-					"%v got %v for %v (%v), but PARTITION_AWARE is %v for it", u.Framework, Fact("state", u.State),
-					named(u.Status.TaskID.Value, u.Task), Fact("reason", u.Status.GetReason()), aware)
+					"%v got %v for %v (%v), but PARTITION_AWARE is %v for it%v", u.Framework, Fact("state", u.State),
+					named(u.Status.TaskID.Value, u.Task), Fact("reason", u.Status.GetReason()), aware,
+					howLost(u.Update))
 			}
 		})
 	},

@@ -25,8 +25,9 @@ func notOffered(c *Checker, kind model.BarKind, matches func(model.Bar) bool, th
 	On(c, func(e model.Settled) { c.ExercisedIf(slices.ContainsFunc(e.Withheld, bars), e.At) })
 	On(c, func(e model.OfferMade) {
 		if o := e.Offer; bars(e.Despite) {
-			c.Violation(o.At, "offered", "%v was offered %v (%v: %v) in role %s, though %s",
-				o.Framework, o, o.Agent, Fact("resources", o.Resources), Fact("role", o.Role), though)
+			c.Violation(o.At, "offered", "%v was offered %v (%v: %v) in role %s, though %s%v",
+				o.Framework, o, o.Agent, Fact("resources", o.Resources), Fact("role", o.Role), though,
+				becauseIf(e.Despite.FilterCleared, "new-attributes-cleared-filter"))
 		}
 	})
 }
@@ -53,7 +54,7 @@ func tasksRefused(c *Checker, flawOf func(*model.Task) model.Flaw, states ...mes
 	On(c, func(e model.TaskLaunched) {
 		if t := e.Task; flawOf(t) != "" {
 			wait := c.Await("launched-"+string(flawOf(t)), func() bool { return len(t.Updates) > 0 },
-				"%v, which is invalid (%s), got no update", t, Fact("flaw", t.Flaw))
+				"%v, which is invalid (%s), got no update%v", t, Fact("flaw", t.Flaw), repeatedInGroup(t))
 			wait.Unless(t.Framework.Offline).Uncounted()
 		}
 	})

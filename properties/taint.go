@@ -56,7 +56,7 @@ func (j *Judge) untainted(found []finding) (kept []Violation, tainting []finding
 		if !crash && slices.ContainsFunc(tainting, func(earlier finding) bool { return earlier.taints(f) }) {
 			continue
 		}
-		if !f.of.Benign {
+		if !f.of.Benign || f.Absence { // no case goes on after an expired wait
 			tainting = append(tainting, f)
 		}
 		kind, facts := [2]string{f.Property, f.Kind}, fmt.Sprint(f.Facts)

@@ -115,7 +115,7 @@ var taskProperties = []Property{{
 	Kinds:     kinds("not-killed"),
 	Watch: func(c *Checker) {
 		On(c, func(e model.TaskKilled) {
-			though := Wrong("%v was killed", e.Task)
+			though := Wrong("%v was killed%v", e.Task, killedWhileStarting(e.Task))
 			if e.Group != nil && !slices.ContainsFunc(e.Group, func(member *model.Task) bool { return member.Ran }) {
 				though = Wrong("%v %s", though, Fact("when", "before its group was seen to run"))
 			}

@@ -24,6 +24,8 @@ type Bar struct {
 	Agent         *Agent
 	Since         int     // the record that made a suppression or a filter
 	RefuseSeconds float64 // as a filter asked
+	// FilterCleared is set if an agent's new attributes have cleared a filter of the role since it was suppressed.
+	FilterCleared bool
 }
 
 // A BarKind tells bars apart.
@@ -56,7 +58,7 @@ func (e *Eligibility) bar(f *Framework, role string, a *Agent, offer resources.S
 	case a.Deactivated != 0 && binds(a.Deactivated):
 		b.Kind = AgentDeactivated
 	case suppression.sure && (suppression.since < a.LinkAt || binds(suppression.since)):
-		b.Kind, b.Since = Suppressed, suppression.since
+		b.Kind, b.Since, b.FilterCleared = Suppressed, suppression.since, suppression.filterCleared
 	case !f.admitted[role].Admits(a.Described.Attributes) && binds(f.infoAt):
 		b.Kind = Constrained
 	default:

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+
 	"github.com/mesos/mesos-go/api/v1/lib/executor"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -125,6 +127,7 @@ func (m *Model) operatorCall(x *Exchange, r *history.Record) {
 	case r.Response != nil:
 		m.noticeRegistrations(r.Response.GetAgents)
 		m.noticeEnds(r.Response.GetState)
+		m.noticeTaken(cmp.Or(r.Response.GetFrameworks, r.Response.GetState.GetGetFrameworks()))
 		m.emit(StateRead{call.Type, r.Response})
 	case !x.OK():
 	case call.Type == master.Call_SUBSCRIBE:

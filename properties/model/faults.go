@@ -150,6 +150,7 @@ func (a *Agent) comeBack() {
 	if a.grown {
 		a.Total, a.grown = a.Total.Plus(resources.Of(resources.Scalar("cpus", 1))), false
 		a.Grown = true
+		a.changeAttributes()
 	}
 	a.slack = a.Total
 	for _, filter := range a.filters {

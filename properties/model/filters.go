@@ -8,11 +8,13 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"github.com/mesoscheck/mesoscheck/properties/history"
 	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 const (
-	defaultRefusal = 5 * time.Second
+	// DefaultRefusal is as long as a filter lasts if a framework does not say.
+	DefaultRefusal = 5 * time.Second
 	// LongestRefusal is as long as a filter lasts, whatever a framework asks for.
 	LongestRefusal = 365 * 24 * time.Hour
 	// ShortRefusal is the most that a filter may have left if it is to be waited out.
@@ -23,6 +25,8 @@ const (
 type restriction struct {
 	since int
 	sure  bool
+
+	filterCleared bool // of a suppression: see [Bar.FilterCleared]
 }
 
 type filterKey struct {
@@ -37,6 +41,8 @@ type filter struct {
 	resources     resources.Set
 	until, expiry time.Duration
 	asked         float64 // as refuse_seconds
+	framework     *Framework
+	role          string
 }
 
 // refuse notes the filter that a call puts on what it leaves of an offer. Without a call it is the default filter.
@@ -53,14 +59,16 @@ func (o *Offer) refuse(refused resources.Set, x *Exchange, sure bool) {
 	}
 	length := seconds(asked)
 	if asked < 0 {
-		length = defaultRefusal
+		length = DefaultRefusal
 	}
 	added := &filter{
-		restriction: restriction{line.At, sure && !o.Resources.Any(shared)},
+		restriction: restriction{since: line.At, sure: sure && !o.Resources.Any(shared)},
 		resources:   refused,
 		until:       sent + length,
 		expiry:      line.Now + max(length, line.Start.AllocationInterval),
 		asked:       asked,
+		framework:   o.Framework,
+		role:        o.Role,
 	}
 	key := filterKey{o.Role, o.Agent}
 	o.Framework.filters[key] = append(o.Framework.filters[key], added)
@@ -129,9 +137,7 @@ func (f *Framework) revive(roles []string) {
 	}
 	f.RevivedAt = f.line.At
 	for _, role := range roles { // in order, since the first to free something is taken for the cause
-		before := len(f.filters)
-		maps.DeleteFunc(f.filters, func(key filterKey, _ []*filter) bool { return key.role == role })
-		if len(f.filters) < before {
+		if f.clearFilters(func(key filterKey) bool { return key.role == role }) {
 			f.unblock(role, Revived)
 		}
 	}
@@ -141,7 +147,7 @@ func (f *Framework) suppress(roles []string) {
 	roles, sure := f.named(roles)
 	for _, role := range roles {
 		if slices.Contains(f.Roles, role) && !f.suppressed[role].sure {
-			f.suppressed[role] = restriction{f.line.At, sure}
+			f.suppressed[role] = restriction{since: f.line.At, sure: sure}
 		}
 	}
 }
@@ -150,17 +156,63 @@ func (f *Framework) suppress(roles []string) {
 func (f *Framework) setSuppressed(roles []string) {
 	for _, role := range slices.Sorted(maps.Keys(f.suppressed)) {
 		if !slices.Contains(roles, role) {
-			delete(f.suppressed, role)
-			f.doubtFilters(func(k filterKey) bool { return k.role == role })
+			f.unsuppress(role)
 			f.unblock(role, Unsuppressed)
 		}
 	}
 	f.doubtFilters(func(k filterKey) bool { return !slices.Contains(f.Roles, k.role) })
 	for _, role := range roles {
 		if !f.suppressed[role].sure {
-			f.suppressed[role] = restriction{f.line.At, true}
+			f.suppressed[role] = restriction{since: f.line.At, sure: true}
 		}
 	}
+}
+
+// unsuppress is like a REVIVE of the role since MESOS-9932, which came in the same release as UPDATE_FRAMEWORK.
+func (f *Framework) unsuppress(role string) {
+	if f.suppressed[role].sure && f.line.Has(history.UpdateFramework) {
+		f.clearFilters(func(key filterKey) bool { return key.role == role })
+	}
+	f.doubtFilters(func(key filterKey) bool { return key.role == role })
+	delete(f.suppressed, role)
+}
+
+// clearFilters removes the filters that match, and reports whether there were any.
+func (f *Framework) clearFilters(match func(filterKey) bool) bool {
+	before := len(f.filters)
+	maps.DeleteFunc(f.filters, func(key filterKey, _ []*filter) bool { return match(key) })
+	return len(f.filters) < before
+}
+
+// changeAttributes follows an agent that returns with other attributes. As Mesos's test RemoveFilters asserts,
+// no filter on it lasts: a framework may have refused the agent for what it was.
+func (a *Agent) changeAttributes() {
+	for _, filter := range a.filters {
+		f, role := filter.framework, filter.role
+		cleared := f.clearFilters(func(key filterKey) bool { return key == filterKey{role, a} })
+		if suppression, ok := f.suppressed[role]; ok && cleared {
+			suppression.filterCleared = true
+			f.suppressed[role] = suppression
+		}
+	}
+}
+
+// OutlastsDefault reports whether a filter that asked for more than [LongestRefusal] surely holds,
+// though the default filter would have expired, and the allocator would have run since.
+func (set *FrameworkSet) OutlastsDefault() bool {
+	outlasts := func(filter *filter) bool {
+		age := set.line.Now - set.line.History[filter.since].At
+		huge := filter.asked > LongestRefusal.Seconds()
+		return filter.sure && huge && age > DefaultRefusal+set.line.Start.AllocationInterval
+	}
+	for _, f := range set.connected {
+		for _, filters := range f.filters {
+			if slices.ContainsFunc(filters, outlasts) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // eachFilter shows every filter, with the time that it has left at most.

@@ -67,7 +67,7 @@ func (s *Session) newPlay(ctx context.Context, name string, options Options) *pl
 		timing: a.timing, interval: s.interval, enough: options.Enough,
 	}
 	planner := &cases.Planner{
-		Model: judge.Model, Owner: s.owner, Schedulers: rec.schedulers, Forbids: s.lease.forbids,
+		Model: judge.Model, Owner: s.owner, Schedulers: rec.schedulers, Forbids: s.lease.forbids, Avoid: s.forbidden,
 		Driver: cases.Driver{Reader: a, Recorder: rec, Faults: d, Actors: act, Waiter: settle},
 	}
 	start := s.start
@@ -90,6 +90,7 @@ func (p *play) going() bool { return p.rec.working() && !p.settler.expired }
 // run plays the steps of a case, and audits the cluster.
 func (p *play) run(c cases.Case) {
 	p.result.Unreached = len(c.Steps)
+	p.planner.Avoid = slices.Concat(p.planner.Avoid, c.Avoid)
 	for i := 0; i < len(c.Steps) && p.going(); i++ {
 		p.step(i+1, c.Steps[i])
 	}

@@ -188,9 +188,7 @@ func (s *search) steerAroundCrash(o runner.Outcome) {
 func (s *search) steered(c cases.Case) cases.Case {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return c.Without(func(step cases.Step) bool {
-		return slices.ContainsFunc(step.Labels(), func(label string) bool { return s.avoid[label] })
-	})
+	return c.Avoiding(func(label string) bool { return s.avoid[label] })
 }
 
 // seenOnBoth reports whether both sides showed a signature, in whatever cases. The search must be over.

@@ -256,9 +256,7 @@ func (r *run) steered(c cases.Case) cases.Case {
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return c.Without(func(s cases.Step) bool {
-		return slices.ContainsFunc(s.Labels(), func(label string) bool { return r.avoid[label] > 0 })
-	})
+	return c.Avoiding(func(label string) bool { return r.avoid[label] > 0 })
 }
 
 // play plays a case until it is conclusive, counts it, and follows up what it found.

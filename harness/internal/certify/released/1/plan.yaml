@@ -8,6 +8,14 @@ changed: # each of these now also judges the agents that a fault did not touch
   - tasks.acknowledged-not-resent
   - tasks.executor-exit-reported
   - tasks.state-machine
+  # these now require what Mesos's changelog or tests settle
+  - agents.returned-reoffered
+  - filters.unsuppress-resumes
+  - maintenance.calls-validated
+  - offers.isolated
+  - quota.calls-validated
+  - quota.guarantee-held
+  - quota.limit-honoured
 fingerprint: b8e04e77417e8fc4
 fixed: 240
 fresh: 120
