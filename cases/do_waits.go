@@ -27,8 +27,8 @@ func init() {
 			Plan:    func(*Planner, Step) Plan { return byOperator(mastercalls.Subscribe(), "subscribes to events") },
 		},
 		CompareState: {
-			Meaning: "GET_STATE is compared with the model.",
-			Moves:   []move{{drawCompareState, in{"operator": 2}}},
+			Meaning: "GET_STATE, the other reads and the operator's events are compared with the model.",
+			Moves:   []move{{drawCompareState, in{everyTheme: 1, "operator": 2}}},
 			Plan:    waiting("GET_STATE is compared with what the schedulers saw"), Awaits: history.MatchingState,
 			Stage: Comparing, Audit: once,
 		},
@@ -91,13 +91,35 @@ func planAwaitOfferTimeout(p *Planner, s Step) Plan {
 	return Plan{Text: "the offers are held until they time out"}
 }
 
+// watched reports whether the case has opened the operator's stream, and whether that is still open.
+func (g *generator) watched() (ever, still bool) {
+	for _, s := range g.steps {
+		ever, still = ever || s.Do == Watch, s.Do == Watch || still && s.Do != RestartMaster
+	}
+	return ever, still
+}
+
 func drawWatch(g *generator) {
-	if !slices.ContainsFunc(g.steps, func(s Step) bool { return s.Do == Watch }) {
+	if _, still := g.watched(); !still {
 		g.add(Step{Do: Watch})
 	}
 }
 
-func drawCompareState(g *generator) { g.add(Step{Do: CompareState}) }
+// keepWatching has half of all cases watched from the start, and then under each new master.
+func (g *generator) keepWatching() {
+	if ever, _ := g.watched(); ever || len(g.steps) == 0 && g.below(2) > 0 {
+		drawWatch(g)
+	}
+}
+
+// drawCompareState leaves it to the audit if the stream may have missed the loss of an agent,
+// as that of Apache Mesos does. The comparison would end the case.
+func drawCompareState(g *generator) {
+	gone := slices.ContainsFunc(g.steps, func(s Step) bool { return s.Do == MarkGone })
+	if _, still := g.watched(); !still || !gone && (g.out == 0 || !g.shape.Durable) {
+		g.add(Step{Do: CompareState})
+	}
+}
 
 func drawShortFilter(g *generator) {
 	g.add(Step{Do: Decline, Offers: []string{"all"}, Refuse: oneOf(g, 0.08, 0.15, 0.001)})

@@ -84,6 +84,7 @@ func (g *generator) generate(main theme, mix []weightedMove) Case {
 		g.shape = oneOf(g, main.shapes...)
 	}
 	g.checkpointing = main.needs == history.Faults || main.needs == history.Upgrades
+	g.keepWatching()
 	if main.opening != nil {
 		main.opening(g)
 	}
@@ -102,6 +103,7 @@ func (g *generator) generate(main theme, mix []weightedMove) Case {
 			if len(g.steps) == before {
 				length-- // the move did not apply; this keeps the loop finite
 			}
+			g.keepWatching()
 			return true
 		})
 	}

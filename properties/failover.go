@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -37,6 +38,53 @@ var failoverProperties = []Property{{
 				return deactivationsDiffer(c, r)
 			}).Unless(agentsReturn(c))
 		})
+	},
+}, {
+	// This property and the next three each go into one part of the registry, and count only if that had something.
+	// What the first property finds, they leave to it.
+	ID:        "failover.quota-survives",
+	Guarantee: "A new master lists each quota once, and as it was set, in both forms of GET_QUOTA.",
+	Source:    "quota.md",
+	Needs:     needs(history.Faults, history.QuotaLimits),
+	Assumes:   Settles | OnlyClient | WholeMessages,
+	Kinds:     kinds("changed"),
+	Watch: func(c *Checker) {
+		afterRestart(c, master.Call_GET_QUOTA, func() bool { return len(c.Quota) > 0 }, quotaStatusDiffers)
+	},
+}, {
+	ID:        "failover.weights-survive",
+	Guarantee: "A new master lists each weight as it was last set, and none that was set back to 1.",
+	Source:    "weights.md",
+	Needs:     needs(history.Faults),
+	Assumes:   Settles | OnlyClient | WholeMessages,
+	Kinds:     kinds("changed"),
+	Watch: func(c *Checker) {
+		afterRestart(c, master.Call_GET_WEIGHTS, func() bool { return len(c.Weights) > 0 }, weightListDiffers)
+	},
+}, {
+	ID:        "failover.schedule-survives",
+	Guarantee: "A new master has each scheduled machine in the window that it was given.",
+	Source:    "maintenance.md",
+	Needs:     needs(history.Faults),
+	Assumes:   Settles | OnlyClient | WholeMessages,
+	Kinds:     kinds("changed"),
+	Watch: func(c *Checker) {
+		afterRestart(c, master.Call_GET_MAINTENANCE_SCHEDULE, func() bool { return anyScheduled(c) }, scheduleDiffers)
+	},
+}, {
+	ID:        "failover.deactivation-survives",
+	Guarantee: "A new master keeps a deactivated agent inactive, and a drained one drained.",
+	Source:    "maintenance.md",
+	Needs:     needs(history.Faults, history.Draining),
+	Assumes:   Settles | OnlyClient | WholeMessages,
+	Kinds:     kinds("changed"),
+	Watch: func(c *Checker) {
+		anyDeactivated := func() bool {
+			return slices.ContainsFunc(c.Agents, func(a *model.Agent) bool {
+				return a.Deactivated != 0 && a.Link <= model.Returning
+			})
+		}
+		afterRestart(c, master.Call_GET_AGENTS, anyDeactivated, inactivityDiffers)
 	},
 }, {
 	ID:        "failover.tasks-survive",
@@ -121,6 +169,37 @@ func onPoll(c *Checker, react func(replies []*model.Exchange, serving []string))
 		react(replies, serving)
 		replies = nil
 	})
+}
+
+// afterRestart awaits that a new master gives a right answer to a read, if there is something for that to show.
+func afterRestart(
+	c *Checker, read master.Call_Type, shows func() bool, differs func(*Checker, *master.Response) error,
+) {
+	On(c, func(model.MasterRestarted) {
+		if c.Start.Abridged || !shows() {
+			return
+		}
+		round, returning := c.Round.Since, agentsReturn(c)
+		c.AwaitRead("changed", read, func(r *master.Response) error {
+			err := differs(c, r)
+			return wrongIf(err != nil, "after a restart of the master, %v %v", Fact("read", read), err)
+		}).Unless(func() bool { return c.Round.Since != round || read == master.Call_GET_AGENTS && returning() })
+	})
+}
+
+func inactivityDiffers(c *Checker, r *master.Response) error {
+	deactivated := func(a *model.Agent) bool { return a.Link == model.Connected && a.Deactivated != 0 }
+	for a := range where(c.Agents, deactivated) {
+		listed := a.In(r.GetAgents)
+		err := cmp.Or(
+			flagDiffers("deactivated", listed.GetDeactivated(), true, false),
+			flagDiffers("active", listed.GetActive(), false, true),
+			lacksIf(a.Draining && listed.GetDrainInfo() == nil, "drain_info"))
+		if err != nil {
+			return entryOf(a, err)
+		}
+	}
+	return nil
 }
 
 func agentsReturn(c *Checker) func() bool {

@@ -63,7 +63,40 @@ func (s *story) askMasters(leader string, statuses ...int) {
 	}
 }
 
+// changedSetting has a new master give a wrong answer, in a part that the first property does not look at.
+func changedSetting(property string, read master.Call_Type, detail string, alter func(*master.Response)) table {
+	return twins(property, "changed", detail, func(s *story, broken bool) {
+		h := recording("failover-with-settings")
+		s.ended = h
+		if !broken {
+			return
+		}
+		restart := slices.IndexFunc(h, func(r history.Record) bool { return r.Fault != nil })
+		s.ended = expiredAfter(h, restart)
+		for _, r := range s.ended[restart:] {
+			if r.Response != nil && r.OperatorCall.Type == read {
+				alter(r.Response)
+			}
+		}
+	}).saying(detail)
+}
+
 var failoverRows = slices.Concat(
+	changedSetting("failover.quota-survives", master.Call_GET_QUOTA, "in infos", func(r *master.Response) {
+		r.GetQuota.Status.Infos = nil
+	}),
+	changedSetting("failover.weights-survive", master.Call_GET_WEIGHTS, "weight 3 of web", func(r *master.Response) {
+		r.GetWeights.WeightInfos = append(r.GetWeights.WeightInfos, mesos.WeightInfo{Role: new("web"), Weight: 3})
+	}),
+	changedSetting("failover.schedule-survives", master.Call_GET_MAINTENANCE_SCHEDULE, "lacks agent-0",
+		func(r *master.Response) {
+			r.GetMaintenanceSchedule.Schedule.Windows[0].Unavailability.Start.Nanoseconds++
+		}),
+	changedSetting("failover.deactivation-survives", master.Call_GET_AGENTS, "drain_info", func(r *master.Response) {
+		for i := range r.GetAgents.Agents {
+			r.GetAgents.Agents[i].DrainInfo = nil
+		}
+	}),
 	forEach(registry, func(name string, entry registered) table {
 		return twins("failover.registry-survives", "forgotten", name, func(s *story, broken bool) {
 			s.offered()

@@ -2,9 +2,6 @@ package properties
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/master"
@@ -16,42 +13,84 @@ import (
 
 var operatorProperties = []Property{{
 	ID: "operator.state-matches",
-	Guarantee: "GET_STATE agrees with what the schedulers did and saw: frameworks, offers, tasks, " +
-		"and each agent's resources.",
+	Guarantee: "GET_STATE agrees with what the schedulers did and saw: agents, frameworks, offers, tasks " +
+		"and executors, in every field.",
 	Source:  "operator-http-api.md, GET_STATE",
 	Assumes: Settles | OnlyClient,
 	Kinds:   kinds("differs"),
 	Watch: func(c *Checker) {
+		known := rememberPast(c)
 		onAwaited(c, history.MatchingState, func() {
 			c.AwaitRead("differs", master.Call_GET_STATE, func(r *master.Response) error {
 				state := r.GetGetState()
-				return cmp.Or(frameworksDiffer(c, state), tasksDiffer(c, state), agentsDiffer(c, state))
+				err := cmp.Or(frameworksDiffer(c, state), tasksDiffer(c, state), agentsDiffer(c, state))
+				if err != nil || c.Start.Abridged {
+					return err
+				}
+				for _, d := range known.now().stateDifferences(state) {
+					return Wrong("GET_STATE %v", d.err)
+				}
+				return nil
 			})
 		})
 	},
 }, {
 	ID: "operator.events-match-state",
 	Guarantee: "The snapshot and events of the operator stream add up to the frameworks, " +
-		"agents and tasks of GET_STATE.",
+		"agents and tasks of GET_STATE, and no event is missing.",
 	Source:  "operator-http-api.md, Events",
 	Assumes: Settles,
-	Kinds:   kinds("differs"),
+	Kinds:   kinds("differs", "missing"),
 	Watch: func(c *Checker) {
-		var believed belief
-		On(c, func(e model.OperatorCalled) {
-			if e.OperatorCall.Type == master.Call_SUBSCRIBE && e.OK() {
-				believed = nil
-			}
+		var believed *belief
+		s := followOperator(c)
+		On(c, func(model.Settled) { s.catchUp() })
+		onOperatorEvent(c, func(e *master.Event) { believed = believed.after(e) })
+		onWatch(c, func() {
+			believed = nil
+			stream := c.History[c.At].Stream
+			wait := c.Await("missing", func() bool { return believed != nil }, "the operator's stream has no %v",
+				Fact("event", master.Event_SUBSCRIBED))
+			wait.Uncounted().Unless(func() bool { return c.OperatorStream != stream || c.Start.Abridged })
 		})
-		On(c, func(e model.OperatorReceived) { believed = believed.after(e.Event) })
 		onAwaited(c, history.MatchingState, func() {
-			if stream := c.OperatorStream; stream != 0 {
-				c.AwaitRead("differs", master.Call_GET_STATE, func(r *master.Response) error {
-					return believed.differs(r.GetGetState())
-				}).Unless(func() bool { return c.OperatorStream != stream })
+			stream := c.OperatorStream
+			if stream == 0 {
+				return
+			}
+			await := func(kind string, wrong func(*master.Response) error) *Wait {
+				wait := c.AwaitRead(kind, master.Call_GET_STATE, wrong)
+				return wait.Unless(func() bool { return c.OperatorStream != stream })
+			}
+			gap := func(cause gapCause) func(*master.Response) error {
+				return func(r *master.Response) error { return s.gapsTo(r.GetGetState(), believed)[cause] }
+			}
+			// What nothing explains comes first, so that no known defect can hide it.
+			await("differs", gap(otherGap))
+			await("missing", func(*master.Response) error { return s.missing() }).Uncounted()
+			for _, cause := range explainedGaps {
+				await("differs", gap(cause)).Uncounted()
 			}
 		})
 	},
+}, {
+	ID: "operator.reads-are-true",
+	Guarantee: "Each answer to a read, and the snapshot of the operator stream, is in every field " +
+		"what the cluster was at some moment of its step.",
+	Source:  "operator-http-api.md, Calls And Responses",
+	Assumes: Settles | OnlyClient | WholeMessages,
+	Kinds:   kinds(wrongAgent, wrongFramework, wrongTask, wrongExecutor, wrongSetting, malformedRead),
+	Benign:  true,
+	Watch:   watchReads,
+}, {
+	ID: "operator.events-are-true",
+	Guarantee: "Each event on the operator stream has a cause, comes once and in order, " +
+		"and is right in every field.",
+	Source:  "operator-http-api.md, Events",
+	Assumes: Settles | OnlyClient | WholeMessages,
+	Kinds:   kinds(uncausedEvent, misplacedEvent, repeatedEvent, wrongEventField),
+	Benign:  true,
+	Watch:   watchOperatorEvents,
 }}
 
 func frameworksDiffer(c *Checker, state *master.Response_GetState) error {
@@ -114,70 +153,4 @@ func agentsDiffer(c *Checker, state *master.Response_GetState) error {
 		}
 	}
 	return nil
-}
-
-// A belief is the frameworks, agents and running tasks that a subscriber to the operator's stream takes to exist.
-// It is nil until the snapshot has come.
-type belief map[string]bool
-
-func frameworkEntry(info mesos.FrameworkInfo) string { return "framework " + info.GetID().GetValue() }
-func agentEntry(id *mesos.AgentID) string            { return "agent " + id.GetValue() }
-func taskEntry(framework mesos.FrameworkID, id mesos.TaskID) string {
-	return "running task " + id.Value + " of framework " + framework.Value
-}
-
-func runs(s mesos.TaskState) bool { return !model.Terminal(s) && s != mesos.TASK_UNREACHABLE }
-
-func beliefIn(state *master.Response_GetState) belief {
-	b := belief{}
-	for _, f := range state.GetGetFrameworks().GetFrameworks() {
-		b[frameworkEntry(f.FrameworkInfo)] = true
-	}
-	for _, a := range state.GetGetAgents().GetAgents() {
-		b[agentEntry(a.AgentInfo.ID)] = true
-	}
-	for t := range where(state.GetGetTasks().GetTasks(), func(t mesos.Task) bool { return runs(t.GetState()) }) {
-		b[taskEntry(t.FrameworkID, t.TaskID)] = true
-	}
-	return b
-}
-
-func (b belief) after(e *master.Event) belief {
-	switch {
-	case e.Subscribed != nil:
-		return beliefIn(e.Subscribed.GetState)
-	case b == nil:
-	case e.FrameworkAdded != nil:
-		b[frameworkEntry(e.FrameworkAdded.Framework.FrameworkInfo)] = true
-	case e.FrameworkUpdated != nil:
-		b[frameworkEntry(e.FrameworkUpdated.Framework.FrameworkInfo)] = true
-	case e.FrameworkRemoved != nil:
-		b[frameworkEntry(e.FrameworkRemoved.FrameworkInfo)] = false
-	case e.AgentAdded != nil:
-		b[agentEntry(e.AgentAdded.Agent.AgentInfo.ID)] = true
-	case e.AgentRemoved != nil:
-		b[agentEntry(&e.AgentRemoved.AgentID)] = false
-	case e.TaskAdded != nil:
-		b[taskEntry(e.TaskAdded.Task.FrameworkID, e.TaskAdded.Task.TaskID)] = runs(e.TaskAdded.Task.GetState())
-	case e.TaskUpdated != nil:
-		b[taskEntry(e.TaskUpdated.FrameworkID, e.TaskUpdated.Status.TaskID)] = runs(e.TaskUpdated.GetState())
-	}
-	return b
-}
-
-func (b belief) entries() []string {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(b)), func(entry string) bool { return !b[entry] })
-}
-
-func (b belief) differs(state *master.Response_GetState) error {
-	err := compareLists("the state built from operator events", b.entries(), beliefIn(state).entries())
-	for _, t := range state.GetGetTasks().GetTasks() {
-		aheadOfUpdates := model.Terminal(t.GetState()) && t.StatusUpdateState != nil &&
-			!model.Terminal(*t.StatusUpdateState)
-		if err != nil && aheadOfUpdates && strings.HasSuffix(err.Error(), taskEntry(t.FrameworkID, t.TaskID)) {
-			return Wrong("%v, whose end is known only from %s",
-				err, Fact("source", "the latest state in an earlier update"))
-		}
-	}
-	return err
 }

@@ -110,12 +110,13 @@ var watchedChanges = map[string]watchedChange{
 	},
 	"events lacks running task": func(s *story) (master.Event, historytest.State) {
 		s.run()
-		added := &master.Event_TaskAdded{Task: s.f.ListedTask(s.t, mesos.TASK_STAGING)}
+		added := &master.Event_TaskAdded{Task: s.f.ListedTask(s.t, mesos.TASK_RUNNING)}
 		return master.Event{Type: master.Event_TASK_ADDED, TaskAdded: added}, s.state(s.t)
 	},
 }
 
 var operatorRows = slices.Concat(
+	readRows, operatorEventRows,
 	forEach(wrongStates, func(detail string, alter func(*historytest.State)) table {
 		return twins("operator.state-matches", "differs", detail, func(s *story, broken bool) {
 			s.running()
@@ -176,20 +177,66 @@ var operatorRows = slices.Concat(
 		s.compare(false, state)
 	}),
 	twins("operator.events-match-state", "differs", "an end ahead of the updates", func(s *story, broken bool) {
-		s.offered()
-		s.launch()
-		s.f.Gets(s.Status(s.t, mesos.TASK_RUNNING))
-		s.offer(rest)
-		s.watch(s.state(s.t))
-		s.kill(s.t)
-		s.f.Declines(s.o)
-		s.offer(all)
-		state := s.state()
-		state.Tasks = []mesos.Task{s.f.ListedTask(s.t, mesos.TASK_KILLED)}
-		state.Tasks[0].StatusUpdateState = mesos.TASK_RUNNING.Enum()
+		state := s.endAhead(true)
 		if !broken {
 			s.OperatorReceives(s.taskUpdated(mesos.TASK_KILLED))
 		}
 		s.compare(broken, state)
 	}).saying("known only from the latest state"),
+	fails("operator.events-match-state", "differs", "an unreachable agent", func(s *story) {
+		s.compare(true, s.loseWatchedAgent(history.Partition))
+	}),
+	fails("operator.events-match-state", "differs", "a recovered framework", func(s *story) {
+		s.compare(true, s.watchNewMaster(true))
+	}),
 )
+
+// endAhead has t end while its TASK_RUNNING, which may come again, is not acknowledged. It returns the state.
+func (s *story) endAhead(retried bool) historytest.State {
+	s.offered()
+	s.launch()
+	running := *s.f.Gets(s.Status(s.t, mesos.TASK_RUNNING))
+	s.offer(rest)
+	snapshot := s.state(s.t)
+	snapshot.Tasks[0].Statuses = []mesos.TaskStatus{running}
+	s.watch(snapshot)
+	s.kill(s.t)
+	if retried {
+		s.f.Gets(running)
+	}
+	s.f.Declines(s.o)
+	s.offer(all)
+	state := s.state()
+	state.Tasks = []mesos.Task{s.f.ListedTask(s.t, mesos.TASK_KILLED)}
+	state.Tasks[0].StatusUpdateState, state.Tasks[0].Statuses = running.State, []mesos.TaskStatus{running}
+	return state
+}
+
+// loseWatchedAgent has a leave by a fault, with no event for the operator. It returns the state.
+func (s *story) loseWatchedAgent(fault history.FaultKind) historytest.State {
+	s.offered()
+	s.Start.ShortPings = true
+	s.watch(s.state())
+	s.Fault(s.a.Name, fault)
+	s.f.Rescinded(s.o)
+	s.f.GetsFailure(s.a)
+	s.GetAgents()
+	return historytest.State{Frameworks: []historytest.ListedFramework{s.f.Listed()}}
+}
+
+// watchNewMaster has a new master learn of f, from a or from f itself, with no event for the operator.
+func (s *story) watchNewMaster(fromAgent bool) historytest.State {
+	s.offered()
+	s.restartMaster()
+	s.GetAgents(s.a.Listed())
+	s.Settle()
+	state := historytest.State{Agents: []historytest.ListedAgent{s.a.Listed()}}
+	s.watch(state)
+	if fromAgent {
+		state.Frameworks = []historytest.ListedFramework{{FrameworkInfo: s.f.Info, Recovered: true}}
+		return state
+	}
+	s.resubscribe()
+	s.offer(all)
+	return s.state()
+}

@@ -17,10 +17,14 @@ minimums:
   agents.suppression-survives: 1
   agents.uncheckpointed-tasks-end: 3
   agents.unreachable-reported: 1
+  failover.deactivation-survives: 1
   failover.offers-die-with-master: 1
+  failover.quota-survives: 1
   failover.reconciliation-converges: 1
   failover.registry-survives: 1
+  failover.schedule-survives: 1
   failover.tasks-survive: 1
+  failover.weights-survive: 1
   filters.expire: 3
   filters.revive-scoped: 1
   frameworks.principal-fixed: 3

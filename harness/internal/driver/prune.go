@@ -1,15 +1,20 @@
 package driver
 
 import (
+	"slices"
+
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/mesoscheck/mesoscheck/properties/history"
 )
 
-// Histories leave out what earlier cases left on a warm cluster, and lists of capabilities, which no property reads.
+// Histories leave out what earlier cases left on a warm cluster, the driver's own framework,
+// and lists of capabilities, which no property reads.
 
 func pruneResponse(r *master.Response) {
 	pruneState(r.GetState)
-	pruneState(&master.Response_GetState{GetFrameworks: r.GetFrameworks, GetAgents: r.GetAgents})
+	pruneState(&master.Response_GetState{GetFrameworks: r.GetFrameworks, GetAgents: r.GetAgents, GetTasks: r.GetTasks})
 }
 
 func pruneEvent(e *master.Event) {
@@ -21,7 +26,8 @@ func pruneEvent(e *master.Event) {
 
 func pruneState(state *master.Response_GetState) {
 	if frameworks := state.GetGetFrameworks(); frameworks != nil {
-		frameworks.CompletedFrameworks = nil
+		witness := func(f master.Response_GetFrameworks_Framework) bool { return history.IsWitness(&f.FrameworkInfo) }
+		frameworks.Frameworks, frameworks.CompletedFrameworks = slices.DeleteFunc(frameworks.Frameworks, witness), nil
 	}
 	if tasks := state.GetGetTasks(); tasks != nil {
 		tasks.CompletedTasks = nil
