@@ -29,7 +29,7 @@ func drawFields(instances []instance, list excuses, count int, seed uint64) (dra
 		if i.action == change || i.action == remove && !i.target.Required {
 			t := tamper{familyOf(i.kind), i.field, i.action}
 			soFar, met := eligible[t]
-			eligible[t] = (soFar || !met) && !list.find(i.tamper).free()
+			eligible[t] = (soFar || !met) && !list.find(instance{tamper: i.tamper}).free()
 		}
 	}
 	byField := map[string][]tamper{}

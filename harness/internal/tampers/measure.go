@@ -35,7 +35,7 @@ func measure(instances []instance, list excuses) []verdict {
 	for n, i := range instances {
 		judges.Go(func() error {
 			verdicts[n] = i.verdict()
-			verdicts[n].excuse = list.find(i.tamper)
+			verdicts[n].excuse = list.find(i)
 			return nil
 		})
 	}

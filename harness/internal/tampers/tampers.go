@@ -50,6 +50,31 @@ type instance struct {
 // place names the recording and the line of its file.
 func (i instance) place() string { return fmt.Sprintf("%s:%d", i.recording.name, i.at+1) }
 
+// toldBefore reports whether an earlier message held the value that the instance corrupts, so that it is not fresh.
+func (i instance) toldBefore() bool {
+	if !i.target.Value.IsValid() {
+		return false
+	}
+	for _, r := range i.recording.history[:i.records()[0]] {
+		for _, message := range []any{callOf(r), messageOf(r)} {
+			if message != nil && slices.ContainsFunc(fields.Of(message), i.target.Same) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// records lists those in which a field is corrupted: the instance's own, and a polled read's repeats.
+func (i instance) records() []int {
+	if i.recording.history[i.at].Response == nil {
+		return []int{i.at}
+	}
+	return slices.DeleteFunc(i.recording.polls(i.at), func(at int) bool {
+		return at != i.at && !i.target.In(i.recording.history[at].Response)
+	})
+}
+
 // instancesAt lists every tamper that can be made with one record.
 func (r *recording) instancesAt(at int) (all []instance) {
 	record := r.history[at]
@@ -187,14 +212,8 @@ func (i instance) apply() (h history.History, edit string) {
 		corrupt = func(message any) any { return i.target.Set(message, value) }
 		edit = fields.Show(i.target.Value) + " -> " + fields.Show(value)
 	}
-	places := []int{i.at}
-	if record.Response != nil {
-		places = i.recording.polls(i.at)
-	}
-	for _, at := range places {
-		if message := messageOf(h[at]); at == i.at || i.target.In(message) {
-			h[at] = withMessage(h[at], corrupt(message))
-		}
+	for _, at := range i.records() {
+		h[at] = withMessage(h[at], corrupt(messageOf(h[at])))
 	}
 	return h, edit
 }

@@ -246,7 +246,7 @@ entries:
 	}
 	made := func(field string, violations int) verdict {
 		i := instance{tamper: tamper{"k", field, change}}
-		return verdict{instance: i, excuse: list.find(i.tamper), violations: make([]properties.Violation, violations)}
+		return verdict{instance: i, excuse: list.find(i), violations: make([]properties.Violation, violations)}
 	}
 	verdicts := []verdict{made("time", 0), made("date", 1), made("odd", 0), made("checked", 1), made("timer", 0)}
 	if got := tallyOf(verdicts); got != (tally{noticed: 1, gaps: 1, listed: 1, free: 2}) || int(got.score()) != 33 {
@@ -262,6 +262,21 @@ entries:
 	good := append(slices.Repeat([]verdict{made("id", 1)}, 19), made("time", 0), made("odd", 0))
 	if got := failures(good, list[:2], true); got != nil {
 		t.Errorf("at 95%%: %q", got)
+	}
+}
+
+func TestAnIdIsFreshOnlyWhereItFirstAppears(t *testing.T) {
+	list, err := parseExcuses([]byte(`{format: 1, entries: [{class: fresh id, reason: r, tampers: ["*"]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := sketch("r", answer("a"), answer("a"), settled, answer("a"), settled, answer("b"), settled)
+	for at, want := range map[int]bool{2: true, 4: false, 6: true} {
+		all := r.instancesAt(at)
+		i := all[slices.IndexFunc(all, func(i instance) bool { return hostnames(i.tamper) })]
+		if got := list.find(i) != nil; got != want {
+			t.Errorf("record %d: excused is %t", at, got)
+		}
 	}
 }
 

@@ -15,10 +15,12 @@ const listName = "unknowable.yaml"
 //go:embed unknowable.yaml
 var listText []byte
 
-// classOther is the one class of the list whose tampers count towards the score.
-const classOther = "other"
+const (
+	classFresh = "fresh id" // holds only where a value first appears
+	classOther = "other"    // the one class whose tampers count towards the score
+)
 
-var classes = []string{"clock", "prose", "fresh id", classOther}
+var classes = []string{"clock", "prose", classFresh, classOther}
 
 // An excuse is one pattern on the list of what no client can know to be wrong.
 type excuse struct {
@@ -64,11 +66,11 @@ func parseExcuses(text []byte) (all excuses, err error) {
 	return all, nil
 }
 
-// find returns the first excuse for a tamper, or nil.
-func (all excuses) find(t tamper) *excuse {
-	name := t.String()
+// find returns the first excuse for an instance, or nil.
+func (all excuses) find(i instance) *excuse {
+	name := i.String()
 	for _, e := range all {
-		if e.pattern.MatchString(name) {
+		if e.pattern.MatchString(name) && (e.class != classFresh || !i.toldBefore()) {
 			return e
 		}
 	}

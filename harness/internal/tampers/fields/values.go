@@ -33,6 +33,15 @@ func (f Field) text() (string, bool) {
 	return "", false
 }
 
+// Same reports whether two fields hold one value: the same text anywhere, or else an equal value of one type.
+func (f Field) Same(g Field) bool {
+	ours, isText := f.text()
+	if theirs, also := g.text(); isText && also {
+		return ours == theirs
+	}
+	return f.Type == g.Type && reflect.DeepEqual(f.Value.Interface(), g.Value.Interface())
+}
+
 // Other returns a wrong but plausible value for a scalar: the other truth value, another value of its enum,
 // or a number that is off by a little. For a text it is mostly another that was seen in a field of its type,
 // such as the id of another agent, and otherwise the same with another last character.
