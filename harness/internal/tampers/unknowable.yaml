@@ -41,3 +41,10 @@ entries:
     tampers:
       - "{scheduler,operator}:HEARTBEAT event {drop,repeat}"
       - "{scheduler,operator}:SUBSCRIBED subscribed.heartbeat_interval_seconds change"
+  - class: other
+    reason: >-
+      The agent forwards an update without a container's status if the container is gone by the time that it asks
+      (Slave::_statusUpdate), and without the pid if only the launcher's answer fails
+      (MesosContainerizerProcess::status). A client cannot see either race.
+    tampers:
+      - "scheduler:UPDATE:*:SOURCE_EXECUTOR* update.status.container_status{,.executor_pid} remove"
