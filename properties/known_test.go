@@ -357,3 +357,25 @@ var callDefects = map[string]defectStory{
 	"MC-9":                    quotaTaken("ports", 1),
 	"MESOS-10008, the answer": quotaTaken("mem", 1e16),
 }
+
+func TestAKnownLossOnOneAgentHidesNoneOnAnother(t *testing.T) {
+	const stock = all + " disk(web):50 disk(web)[v1]:20"
+	s := newStory()
+	s.a, s.f = s.Agent(stock), s.Subscribe("f")
+	b := s.Agent(stock)
+	other := s.f.Offered(b, stock)
+	s.offer(stock)
+	s.f.Accepts(s.o, shrinkBy5)
+	s.f.Accepts(other, destroy("disk(web)[v1]:20"))
+	listed := b.Listed()
+	listed.TotalResources = res(all + " disk(web):70")
+	s.GetAgents(s.listedWith(all+shrunkDisk), listed)
+	s.f.Offered(b, all+" disk(web):65")
+	s.offer(all + " disk(web):50 disk(web)[v1]:15")
+	s.Subscribe("probe", takesAnySize)
+	s.Expire()
+	found := judged(s.history()).Violations
+	if len(found) != 2 || known.Apache().Match(found[0]) == nil || known.Apache().Match(found[1]) != nil {
+		t.Errorf("want a known violation and a new one, got %+v", found)
+	}
+}

@@ -26,16 +26,12 @@ func reoffered(c *Checker, kind string, causes ...model.Cause) {
 		}
 	})
 	madeBy := followShortfalls(c)
-	On(c, func(e model.Settled) {
-		s := c.judge.MissingOffer()
-		if s == nil {
-			return
-		}
+	report := func(s *model.Shortfall, e model.Settled) {
 		ifLeaked, ifPassedOver := blame(c, s)
-		circumstance := madeBy(s)
+		circumstance, earlier := madeBy(s), len(c.Offers)
 		c.Finally(func() { // by then, a newcomer has shown whether the allocator still had them
 			cause := ifLeaked
-			if s.OfferedToOther {
+			if s.OfferedToOtherIn(c.Offers[earlier:]) {
 				cause = ifPassedOver
 			}
 			if slices.Contains(causes, cause) {
@@ -43,6 +39,13 @@ func reoffered(c *Checker, kind string, causes ...model.Cause) {
 					s.Agent, Fact("resources", s.Resources), s.Framework, waited(e.Settle), circumstance)
 			}
 		})
+	}
+	On(c, func(e model.Settled) {
+		if first := c.judge.MissingOffer(); first != nil {
+			for _, s := range c.ShortfallsLike(first) { // a known defect on one agent must not hide a leak on another
+				report(s, e)
+			}
+		}
 	})
 }
 

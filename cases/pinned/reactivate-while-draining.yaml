@@ -1,6 +1,6 @@
 format: 1
-about: An agent that is still draining cannot be reactivated, or else it takes tasks again (MESOS-10096).
-checks: [tasks.valid-launch-runs]
+about: An agent that is still draining cannot be reactivated (MESOS-10096).
+checks: [maintenance.drain-completes-first, tasks.valid-launch-runs]
 steps:
   - {do: subscribe, framework: f}
   - {do: accept, agent: agent-0, ops: [{do: launch}]}

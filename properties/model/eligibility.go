@@ -137,8 +137,6 @@ type Shortfall struct {
 	Framework *Framework
 	Role      string
 	Resources resources.Set
-	// OfferedToOther is set if a newcomer was offered them after the wait had expired. They had not leaked, then.
-	OfferedToOther bool
 }
 
 // Shortfall returns some resources that must be offered at a time, or nil if there are none.
@@ -156,6 +154,29 @@ func (e *Eligibility) Shortfall(now time.Duration) *Shortfall {
 		}
 	}
 	return nil
+}
+
+// ShortfallsLike lists a shortfall, and then what its framework is owed in the same role on each other agent.
+func (e *Eligibility) ShortfallsLike(s *Shortfall) []*Shortfall {
+	all := []*Shortfall{s}
+	for _, a := range e.agents.Agents {
+		free, _ := a.Free()
+		if owed := e.Owed(s.Framework, s.Role, a, free); a != s.Agent && len(owed) > 0 {
+			all = append(all, &Shortfall{Agent: a, Framework: s.Framework, Role: s.Role, Resources: owed})
+		}
+	}
+	return all
+}
+
+// OfferedToOtherIn reports whether some offers gave another framework what was missing. It had not leaked, then.
+func (s *Shortfall) OfferedToOtherIn(offers []*Offer) bool {
+	var offered resources.Set
+	for _, o := range offers {
+		if o.Agent == s.Agent && o.Framework != s.Framework {
+			offered = offered.Plus(o.Resources)
+		}
+	}
+	return offered.Contains(s.Resources)
 }
 
 // Quiet reports whether a correct cluster can have nothing more to send in this round:

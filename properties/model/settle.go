@@ -2,7 +2,6 @@ package model
 
 import (
 	"github.com/mesoscheck/mesoscheck/properties/history"
-	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // A Settle is the end of a wait.
@@ -26,8 +25,7 @@ func (m *Model) settle(record history.Settle) {
 	if m.Problem != "" {
 		return
 	}
-	if expired := m.Expired(); expired != nil {
-		expired.Shortfall.seeProbe(m.Round.Offers)
+	if m.Expired() != nil {
 		return
 	}
 	s := Settled{Settle: &Settle{At: m.At, Settle: record, Overdraft: m.Overdraft()}}
@@ -49,18 +47,4 @@ func (m *Model) closeRounds() (withheld []Bar) {
 		}
 	}
 	return withheld
-}
-
-// seeProbe looks at whether the offers that followed a shortfall gave another framework what was missing.
-func (s *Shortfall) seeProbe(offers []*Offer) {
-	if s == nil {
-		return
-	}
-	var offered resources.Set
-	for _, o := range offers {
-		if o.Agent == s.Agent && o.Framework != s.Framework {
-			offered = offered.Plus(o.Resources)
-		}
-	}
-	s.OfferedToOther = offered.Contains(s.Resources)
 }

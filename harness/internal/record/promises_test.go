@@ -50,7 +50,7 @@ func TestAFilterThatOutlivesItsSuppressionIsNoticed(t *testing.T) {
 	cleared := slices.IndexFunc(m.Offers, func(o *model.Offer) bool { return o.At > m.Steps[last].At })
 	h := endedWith(m, m.Offers[cleared].At, history.Record{Settle: &history.Settle{Expired: true}})
 	found := properties.Replay(h, properties.Catalogue()).Judgement().Violations
-	if len(found) != 1 || found[0].Kind != "not-offered" || defects.Match(found[0]) != nil {
-		t.Errorf("want one offer to be missing, got %+v", found)
+	if len(found) == 0 || found[0].Kind != "not-offered" || defects.Match(found[0]) != nil {
+		t.Errorf("want an offer to be missing, got %+v", found)
 	}
 }
