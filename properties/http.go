@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mesos/mesos-go/api/v1/lib/master"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -145,6 +146,22 @@ var httpProperties = []Property{{
 		}
 	},
 }, {
+	ID:        "http.reads-answered",
+	Guarantee: "An operator's GET call or SUBSCRIBE gets 200 from a leading master that has recovered.",
+	Source:    "operator-http-api.md, Calls To Master And Responses",
+	Assumes:   OnlyClient,
+	Kinds:     kinds("refused"),
+	Watch: func(c *Checker) {
+		On(c, func(e model.OperatorCalled) {
+			call := e.OperatorCall.Type
+			reads := call == master.Call_SUBSCRIBE || strings.HasPrefix(call.String(), "GET_")
+			if reads && e.HTTP != nil && !slices.Contains(notNowOrNotYou, e.Status) {
+				c.Require(e.Status == http.StatusOK, e.At, "refused",
+					"%v got %d %q", e.Exchange, Fact("status", e.Status), e.ReplyText)
+			}
+		})
+	},
+}, {
 	ID:        "http.content-negotiated",
 	Guarantee: "Events come in the encoding that Accept names, and in JSON if it names none.",
 	Source:    schedulerAPI + "Overview",
@@ -175,6 +192,9 @@ var httpProperties = []Property{{
 		})
 	},
 }}
+
+// notNowOrNotYou are the statuses of a master that does not lead or still recovers, and those of a cluster's ACLs.
+var notNowOrNotYou = []int{http.StatusTemporaryRedirect, http.StatusServiceUnavailable, http.StatusForbidden}
 
 var (
 	streamIDFlaws = flaws(model.NoStreamID, model.WrongStreamID, model.StrayStreamID)

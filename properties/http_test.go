@@ -103,6 +103,18 @@ func (s *story) healthy() {
 func (s *story) heartbeat() { s.f.Receives(scheduler.Event{Type: scheduler.Event_HEARTBEAT}) }
 
 var httpRows = slices.Concat(
+	twins("http.reads-answered", "refused", "GET_AGENTS", func(s *story, broken bool) {
+		s.offered()
+		if read := s.GetAgents(s.a.Listed()); broken {
+			read.Gets(500).Response = nil
+		}
+	}),
+	either("http.reads-answered", "a master that recovers answers", func(s *story, does bool) {
+		s.offered()
+		if read := s.GetAgents(s.a.Listed()); !does {
+			read.Gets(503).Response = nil
+		}
+	}),
 	twins("http.recordio-framing", "garbled", "a record has no length", func(s *story, broken bool) {
 		s.offered()
 		if broken {
