@@ -9,6 +9,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
+	"github.com/mesoscheck/mesoscheck/properties/historytest"
 )
 
 const told = "executor-is-told"
@@ -107,8 +108,12 @@ var streamRows = slices.Concat(
 		followedBy(func(history.Record) *scheduler.Event {
 			return &scheduler.Event{Type: scheduler.Event_ERROR, Error: &scheduler.Event_Error{Message: "no"}}
 		})),
-	edited("frameworks.errors-caused", "missing", "takeover-by-other-principal", eventOf(scheduler.Event_ERROR),
-		dropped),
+	fails("frameworks.errors-caused", "missing", "an invalid role", func(s *story) {
+		s.Start.Abridged = false
+		f := s.Framework("f", historytest.Roles("-"))
+		f.Subscribes()
+		f.StreamEnds()
+	}),
 
 	edited("agents.failures-caused", "healthy-agent", told, eventOf(scheduler.Event_OFFERS),
 		failureOf(func(r history.Record) *scheduler.Event_Failure {
@@ -213,6 +218,10 @@ var toldRows = slices.Concat(
 	edited("tasks.executor-event-fields", "wrong-field", told, toExecutor(executor.Event_LAUNCH),
 		changed(func(r *history.Record) { r.ExecutorEvent.Launch.Task.Resources[0].Scalar.Value++ })).
 		saying("resources"),
+	twins("tasks.executor-calls-accepted", "refused", "a heartbeat", func(s *story, broken bool) {
+		s.executing()
+		s.e.Sends(executor.Call{Type: executor.Call_HEARTBEAT}).Gets(pick(broken, 403, 202))
+	}),
 	edited("tasks.messages-intact", "never-sent", told, eventOf(scheduler.Event_MESSAGE), twice),
 	edited("tasks.messages-intact", "wrong-agent", told, eventOf(scheduler.Event_MESSAGE),
 		changed(func(r *history.Record) { r.Event.Message.AgentID.Value = "other" })),

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	"github.com/mesos/mesos-go/api/v1/lib/executor"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/mesoscheck/mesoscheck/properties/history"
@@ -75,15 +76,39 @@ var executorProperties = []Property{{
 	Kinds:     kinds("accepted"),
 	Watch: func(c *Checker) {
 		On(c, func(x model.ExecutorCalled) {
-			s := x.ExecutorCall.GetUpdate().GetStatus()
-			invalid := s.GetState() == mesos.TASK_STAGING || s.UUID == nil || s.GetSource() != mesos.SOURCE_EXECUTOR
-			if x.ExecutorCall.GetUpdate() != nil && invalid && x.Status != 0 {
+			if invalidUpdate(x.ExecutorCall.GetUpdate()) && x.Status != 0 {
 				c.Require(x.Status == http.StatusBadRequest, x.At, "accepted",
 					"an invalid update of %v got %d", x.Executor, Fact("status", x.Status))
 			}
 		})
 	},
+}, {
+	ID:        "tasks.executor-calls-accepted",
+	Guarantee: "A running executor's SUBSCRIBE gets 200, and its valid updates and messages 202.",
+	Source:    executorAPI + "Calls",
+	Needs:     needs(history.PlayedExecutor),
+	Assumes:   OnlyClient,
+	Kinds:     kinds("refused"),
+	Benign:    true,
+	Watch: func(c *Checker) {
+		On(c, func(x model.ExecutorCalled) {
+			e, want := x.Executor, http.StatusAccepted
+			if x.ExecutorCall.GetSubscribe() != nil {
+				want = http.StatusOK
+			}
+			sound := e != nil && !e.Ending && !e.InDoubt() && e.Agent.Link == model.Connected
+			if sound && x.Status != 0 && !invalidUpdate(x.ExecutorCall.GetUpdate()) {
+				c.Require(x.Status == want, x.At, "refused", "the %v of %v got %d %q",
+					x.ExecutorCall.GetType(), e, Fact("status", x.Status), x.ReplyText)
+			}
+		})
+	},
 }}
+
+func invalidUpdate(u *executor.Call_Update) bool {
+	s := u.GetStatus()
+	return u != nil && (s.GetState() == mesos.TASK_STAGING || s.UUID == nil || s.GetSource() != mesos.SOURCE_EXECUTOR)
+}
 
 func awaitFailure(c *Checker, e model.ExecutorEnding) {
 	s, though := e.Framework.Stream, "it has exited"

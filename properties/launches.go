@@ -46,6 +46,7 @@ var launchProperties = []Property{{
 	Source:    schedulerAPI + "ACCEPT",
 	Assumes:   Settles | OnlyClient,
 	Kinds:     kinds("not-running", "ended-*"),
+	Followed:  true,
 	Watch: func(c *Checker) {
 		afterDrain, afterKill := followDrains(c), followEarlyKills(c)
 		On(c, func(e model.TaskLaunched) {
@@ -61,8 +62,9 @@ var launchProperties = []Property{{
 			case t == nil || t.Flaw != "" || t.Final != end:
 			case end.Because(mesos.REASON_INVALID_OFFERS): // offers.held-stay-valid reports it
 			case end.Unasked || end.State == mesos.TASK_ERROR && !t.Clashes:
-				c.Violation(end.At, "ended-"+reasonOf(end), "%v got %v for no reason: %q%v%v",
-					t, Fact("state", end.State), end.Status.GetMessage(), afterDrain(t), afterKill(t))
+				c.Violation(end.At, "ended-"+reasonOf(end), "%v got %v for no reason: %q%v%v%v",
+					t, Fact("state", end.State), end.Status.GetMessage(), afterDrain(t), afterKill(t),
+					unspoken("source", end.Status.GetSource()))
 			}
 		})
 	},

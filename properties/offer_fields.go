@@ -29,7 +29,8 @@ var offerFieldProperties = []Property{{
 			if o.Agent == nil {
 				return
 			}
-			want := *o.Wire // its ids, resources and window have properties of their own
+			want := *o.Wire // its other ids, resources and window have properties of their own
+			want.ID.Value = cmp.Or(want.ID.Value, "any")
 			want.URL, want.ExecutorIDs = urlOf(o.Agent, want.URL), wantedExecutors(c, o)
 			want.Attributes, want.Domain = wantedAttributes(o.Agent, want.Attributes),
 				wantedDomain(o.Agent, want.Domain)

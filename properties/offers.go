@@ -99,6 +99,7 @@ var offerProperties = []Property{{
 	Assumes:   Settles | OnlyClient,
 	Kinds: kinds("not-offered", "exactly-the-minimum", "given-twice", "volume-destroyed-by-operator",
 		"volume-destroyed-in-same-role", "volume-destroyed-in-other-role", destroyedMeanwhile),
+	Followed: true,
 	Watch: func(c *Checker) {
 		reoffered(c, "not-offered", model.Unexplained, model.Declined, model.Rescinded, model.Converted,
 			model.TaskEnded)

@@ -24,6 +24,7 @@ const (
 	lostGroupMember event = "another task of its group ended"
 	neverStarted    event = "it had not started"
 	wasDisturbed    event = "its agent or the master had a fault"
+	wasRestarted    event = "its agent restarted"
 	lostFramework   event = "its framework was removed"
 	wasDraining     event = "its agent was drained once"
 )
@@ -69,18 +70,18 @@ var outcomes = map[event][]outcome{
 		{byMaster, "killed", "task-killed-during-launch"},
 		{byMaster, "lost dropped", "invalid-offers agent-disconnected agent-removed"},
 		{byAgent, "killed", "task-killed-during-launch"},
-		{byAgent, "lost dropped", "executor-terminated gc-error resources-unknown task-invalid agent-restarted"},
+		{byAgent, "lost dropped", "executor-terminated gc-error resources-unknown task-invalid"},
 		{byAgent, "lost gone", "container-update-failed"},
 		{byAgent, "failed", "container-launch-failed executor-registration-timeout executor-terminated"},
 	},
 	wasDisturbed: {
 		killedByExecutor,
 		{byMaster, anyState, "agent-reregistered"},
-		{byAgent, "lost dropped", "reconciliation agent-restarted"},
+		{byAgent, "lost dropped", "reconciliation"},
 		{byAgent, "failed lost gone", "executor-terminated executor-reregistration-timeout"},
 	},
+	wasRestarted:               {{byAgent, "lost dropped gone", "agent-restarted"}},
 	event(model.ExecutorEnded): {killedByExecutor, executorGone},
-	event(model.HostRebooted):  {{byAgent, "lost gone", "agent-restarted"}},
 	event(model.AgentDrains):   {{byExecutor, "gone-by-operator", "agent-draining"}},
 	event(model.AgentDied):     {{byMaster, "lost dropped gone", "agent-disconnected"}},
 	event(model.LinkCut):       {{byMaster, "lost dropped gone", "agent-disconnected"}},

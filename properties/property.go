@@ -22,6 +22,8 @@ type Property struct {
 	Kinds []string
 	// Benign is set if a violation leaves the model right. Otherwise it taints its subjects: see [Judge.Judgement].
 	Benign bool
+	// Followed is set if the model still knows, after a violation, what the master lists. Reads are then not tainted.
+	Followed bool
 	// Watch is called before the first record, to say with [On] what to check and to await as the history unfolds.
 	Watch func(*Checker)
 	// Check is called after the last record.

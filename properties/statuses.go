@@ -96,8 +96,10 @@ func wantedExecutor(u *model.Update) *mesos.ExecutorID {
 		optional = t.Executor == nil || !t.Started() && u.State != mesos.TASK_STAGING || u.Reconciles() &&
 			!active(u.State)
 	case source == byAgent:
-		optional = !t.Started() && u.State != mesos.TASK_FAILED && u.State != mesos.TASK_KILLED ||
-			u.Because(mesos.REASON_RECONCILIATION)
+		unplaced := []mesos.TaskStatus_Reason{mesos.REASON_RECONCILIATION, mesos.REASON_GC_ERROR,
+			mesos.REASON_EXECUTOR_TERMINATED}
+		optional = u.State == mesos.TASK_ERROR || u.State != mesos.TASK_FAILED &&
+			slices.ContainsFunc(unplaced, u.Because)
 	}
 	if optional && u.Status.ExecutorID == nil {
 		return nil

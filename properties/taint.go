@@ -31,8 +31,9 @@ func (f finding) taints(later finding) bool {
 		has := func(s Subject) bool { return slices.Contains(later.Subjects, s) }
 		return slices.ContainsFunc(f.subjects(subjectType), has)
 	}
+	aboutAnswers := later.of.Topic() == "operator" || later.of.Topic() == "http"
 	switch {
-	case later.standsAlone():
+	case later.standsAlone(), f.of.Followed && !f.Absence && aboutAnswers:
 		return false
 	case later.of.Assumes&Untainted != 0:
 		return true

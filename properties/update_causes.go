@@ -28,7 +28,6 @@ var causeProperties = []Property{{
 			case t == nil:
 				c.Violation(u.At, "unknown-task", "%v got %v for %q, which it never launched",
 					u.Framework, origin(u), u.Status.TaskID.Value)
-			case u.Unasked || t.Flaw == "" && u.State == mesos.TASK_ERROR: // tasks.valid-launch-runs reports it
 			case u.Status.GetSource() == mesos.SOURCE_EXECUTOR && t.Executor != nil && t.Executor.Recorded &&
 				(t.Agent.EverDrained || !u.Because(mesos.REASON_AGENT_DRAINING)):
 				c.Require(sent[string(u.Status.UUID)] != nil, u.At, "never-sent",
@@ -170,6 +169,11 @@ func followTasks(c *Checker) func(*model.Task) []event {
 		}
 	})
 	On(c, func(e model.TaskEnding) { past[e.Task] = append(past[e.Task], event(e.Reason)) })
+	On(c, func(e model.AgentReturning) {
+		for t := range where(e.Launched, func(*model.Task) bool { return e.Outage == model.Killed }) {
+			past[t] = append(past[t], wasRestarted)
+		}
+	})
 	On(c, func(e model.AgentLost) {
 		for _, t := range e.Launched {
 			past[t] = append(past[t], event(e.Reason))

@@ -67,6 +67,9 @@ func (set *FrameworkSet) evict(s *Stream) {
 // streamClosed follows the end of a stream, and reports whether the history explains it.
 func (set *FrameworkSet) streamClosed(s *Stream, closed *history.Closed) bool {
 	s.EndedAt, s.Garbled = set.line.At, closed.Garbled
+	tearsDown := func(x *Exchange) bool {
+		return x.Framework == s.Framework && x.Flaw == "" && x.Call.GetType() == scheduler.Call_TEARDOWN
+	}
 	switch newest := set.Streams[len(set.Streams)-1]; {
 	case !s.Live():
 	case closed.ByClient:
@@ -75,6 +78,8 @@ func (set *FrameworkSet) streamClosed(s *Stream, closed *history.Closed) bool {
 		set.unsubscribe(s.Framework, Reconnected)
 	case newest.Claimed == s.Framework && newest != s && newest.At > set.line.Round.Since:
 		set.evict(newest) // its end has overtaken the SUBSCRIBED on the new stream
+	case slices.ContainsFunc(set.line.Round.Calls, tearsDown): // whatever the reply said
+		set.teardown(s.Framework)
 	default:
 		return false
 	}

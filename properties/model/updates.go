@@ -61,7 +61,7 @@ func (t *Task) Pending() *Update {
 func (f *Framework) updated(status *mesos.TaskStatus) {
 	id := status.TaskID.Value
 	u := &Update{At: f.line.At, Framework: f, Task: f.tasks[id], Status: status, State: status.GetState()}
-	if u.Because(mesos.REASON_EXECUTOR_REREGISTRATION_TIMEOUT) {
+	if u.Because(mesos.REASON_EXECUTOR_REREGISTRATION_TIMEOUT) && u.Task != nil && u.Task.Disturbed() {
 		f.line.stop("the executor of " + id + " was too slow to reconnect to its agent; the machine may be overloaded")
 	}
 	if !u.Reconciles() {
