@@ -168,7 +168,7 @@ func (k *containers) check(u *model.Update) error {
 	if lasts || got.ExecutorPID != nil {
 		want.ExecutorPID = cmp.Or(pidIn(before), got.ExecutorPID, new(uint32(1)))
 	}
-	if lasts || got.NetworkInfos != nil {
+	if t.Group == nil || got.NetworkInfos != nil {
 		want.NetworkInfos = k.wantedNetwork(t, got)
 	}
 	if before == nil || before.ExecutorPID == nil {
