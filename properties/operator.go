@@ -30,7 +30,8 @@ var operatorProperties = []Property{{
 				for _, d := range known.now().stateDifferences(state) {
 					return Wrong("GET_STATE %v", d.err)
 				}
-				return nil
+				err = known.inconsistency(state)
+				return wrongIf(err != nil, "GET_STATE %v", err)
 			})
 		})
 	},
@@ -73,6 +74,15 @@ var operatorProperties = []Property{{
 			}
 		})
 	},
+}, {
+	ID: "operator.reads-are-consistent",
+	Guarantee: "Each answer describes agents, frameworks, offers, tasks and executors as they were declared, " +
+		"and its sums of resources add up.",
+	Source:  "operator-http-api.md, Calls And Responses",
+	Assumes: Settles | WholeMessages,
+	Kinds:   kinds("inconsistent"),
+	Benign:  true,
+	Watch:   watchConsistency,
 }, {
 	ID: "operator.reads-are-true",
 	Guarantee: "Each answer to a read, and the snapshot of the operator stream, is in every field " +

@@ -27,6 +27,8 @@ type stateRead struct {
 	partial bool
 }
 
+var snapshotName = Fact("read", "the snapshot in SUBSCRIBED")
+
 func watchReads(c *Checker) {
 	r := &reader{past: rememberPast(c), answers: map[inverseAnswerer][]inverseAnswer{}}
 	On(c, func(e model.StateRead) {
@@ -42,7 +44,7 @@ func watchReads(c *Checker) {
 	})
 	onOperatorEvent(c, func(e *master.Event) {
 		if e.Subscribed != nil && watchedAt > c.Round.Since && !c.Start.Abridged {
-			r.keep(stateRead{name: Fact("read", "the snapshot in SUBSCRIBED"), state: e.Subscribed.GetState})
+			r.keep(stateRead{name: snapshotName, state: e.Subscribed.GetState})
 		}
 	})
 	onCall(c, r.noteInverseAnswers)
@@ -132,6 +134,9 @@ func (r *reader) settled(e model.Settled) {
 	if !e.Expired {
 		s := span{r.past, append(r.views, now), r.Round.Since}
 		for _, read := range r.states {
+			if read.state != nil && r.inconsistency(read.state) != nil {
+				continue // another property reports it
+			}
 			compare := s.stateDifferences
 			if read.partial {
 				compare = s.differences

@@ -111,6 +111,7 @@ func (s *subscriber) agentAdded(got *listedAgent) difference {
 		}
 	}
 	return concerning(wrongEventField, a, cmp.Or(
+		s.identityDiffers(a, got),
 		s.agentDiffers(a, got),
 		flagDiffers("active", got.Active, true, got.GetDeactivated()),
 		hasIf(len(got.OfferedResources) > 0, "offered_resources"),

@@ -11,7 +11,10 @@ import (
 
 // A read or an event is compared in every field, so these rows begin with what real Mesos has said, and alter that.
 
-const watchedCase = "watched-from-start-to-end"
+const (
+	watchedCase  = "watched-from-start-to-end"
+	inconsistent = "inconsistent"
+)
 
 func recording(name string) history.History {
 	h, err := history.Load("../fixtures/recorded/histories/" + name + ".jsonl.gz")
@@ -30,7 +33,8 @@ func expiredAfter(h history.History, at int) history.History {
 
 // wrongRead alters the last answer of some type in the first comparison of a recording.
 func wrongRead(name, kind string, read master.Call_Type, detail string, alter func(*master.Response)) table {
-	return fails("operator.reads-are-true", kind, detail, func(s *story) {
+	property := pick(kind == inconsistent, "operator.reads-are-consistent", "operator.reads-are-true")
+	return fails(property, kind, detail, func(s *story) {
 		s.ended = recording(name)
 		begun := slices.IndexFunc(s.ended, func(r history.Record) bool { return r.Awaits == history.MatchingState })
 		i := slices.IndexFunc(s.ended[begun:], func(r history.Record) bool { return r.OperatorCall.GetType() == read })
@@ -38,20 +42,20 @@ func wrongRead(name, kind string, read master.Call_Type, detail string, alter fu
 	}).saying(detail)
 }
 
-func wrongAgent(detail string, alter func(*master.Response_GetAgents_Agent)) table {
-	return wrongRead(watchedCase, "wrong-agent", master.Call_GET_AGENTS, detail, func(r *master.Response) {
+func wrongAgent(kind, detail string, alter func(*master.Response_GetAgents_Agent)) table {
+	return wrongRead(watchedCase, kind, master.Call_GET_AGENTS, detail, func(r *master.Response) {
 		alter(&r.GetAgents.Agents[0])
 	})
 }
 
-func wrongFramework(detail string, alter func(*master.Response_GetFrameworks_Framework)) table {
-	return wrongRead(watchedCase, "wrong-framework", master.Call_GET_FRAMEWORKS, detail, func(r *master.Response) {
+func wrongFramework(kind, detail string, alter func(*master.Response_GetFrameworks_Framework)) table {
+	return wrongRead(watchedCase, kind, master.Call_GET_FRAMEWORKS, detail, func(r *master.Response) {
 		alter(&r.GetFrameworks.Frameworks[0])
 	})
 }
 
-func wrongTask(detail string, alter func(*mesos.Task)) table {
-	return wrongRead(watchedCase, "wrong-task", master.Call_GET_TASKS, detail, func(r *master.Response) {
+func wrongTask(kind, detail string, alter func(*mesos.Task)) table {
+	return wrongRead(watchedCase, kind, master.Call_GET_TASKS, detail, func(r *master.Response) {
 		alter(&r.GetTasks.Tasks[0])
 	})
 }
@@ -62,6 +66,7 @@ type (
 )
 
 var readRows = slices.Concat(
+	passes("operator.reads-are-consistent", "real Mesos", func(s *story) { s.ended = recording(watchedCase) }),
 	passes("operator.reads-are-true", "real Mesos", func(s *story) { s.ended = recording(watchedCase) }),
 
 	wrongRead(watchedCase, "wrong-agent", master.Call_GET_AGENTS, "which never registered", func(r *master.Response) {
@@ -72,24 +77,27 @@ var readRows = slices.Concat(
 	wrongRead(watchedCase, "wrong-agent", master.Call_GET_AGENTS, "lacks agent-", func(r *master.Response) {
 		r.GetAgents.Agents = r.GetAgents.Agents[1:]
 	}),
-	wrongAgent("has active false", func(a *listedAgent) { a.Active = false }),
-	wrongAgent("has deactivated true", func(a *listedAgent) { a.Deactivated = new(true) }),
-	wrongAgent("has attributes", func(a *listedAgent) { a.AgentInfo.Attributes = nil }),
-	wrongAgent("has pid", func(a *listedAgent) { a.PID = new("slave(1)@192.0.2.1:1") }),
-	wrongAgent("should not have drain_info", func(a *listedAgent) { a.DrainInfo = &mesos.DrainInfo{} }),
-	wrongAgent("in allocated_resources", func(a *listedAgent) { a.AllocatedResources = nil }),
-	wrongAgent("in offered_resources", func(a *listedAgent) { a.OfferedResources[0].AllocationInfo = nil }),
+	wrongAgent("wrong-agent", "has active false", func(a *listedAgent) { a.Active = false }),
+	wrongAgent("wrong-agent", "has deactivated true", func(a *listedAgent) { a.Deactivated = new(true) }),
+	wrongAgent(inconsistent, "has attributes", func(a *listedAgent) { a.AgentInfo.Attributes = nil }),
+	wrongAgent(inconsistent, "has pid", func(a *listedAgent) { a.PID = new("slave(1)@192.0.2.1:1") }),
+	wrongAgent("wrong-agent", "should not have drain_info", func(a *listedAgent) { a.DrainInfo = &mesos.DrainInfo{} }),
+	wrongAgent("wrong-agent", "in allocated_resources", func(a *listedAgent) { a.AllocatedResources = nil }),
+	wrongAgent("wrong-agent", "in offered_resources", func(a *listedAgent) {
+		a.OfferedResources[0].AllocationInfo = nil
+	}),
+	wrongAgent(inconsistent, "lacks total_resources.type", func(a *listedAgent) { a.TotalResources[0].Type = nil }),
 
-	wrongFramework("lacks roles", func(f *listedFramework) { f.FrameworkInfo.Roles = nil }),
-	wrongFramework("has recovered true", func(f *listedFramework) { f.Recovered = true }),
-	wrongFramework("lacks url", func(f *listedFramework) { f.Offers[0].URL = nil }),
-	wrongFramework("lacks its inverse offer", func(f *listedFramework) { f.InverseOffers = nil }),
-	wrongFramework("its offers add up to", func(f *listedFramework) { f.OfferedResources = nil }),
+	wrongFramework(inconsistent, "lacks roles", func(f *listedFramework) { f.FrameworkInfo.Roles = nil }),
+	wrongFramework(inconsistent, "has recovered true", func(f *listedFramework) { f.Recovered = true }),
+	wrongFramework(inconsistent, "lacks url", func(f *listedFramework) { f.Offers[0].URL = nil }),
+	wrongFramework("wrong-framework", "lacks its inverse offer", func(f *listedFramework) { f.InverseOffers = nil }),
+	wrongFramework(inconsistent, "its offers add up to", func(f *listedFramework) { f.OfferedResources = nil }),
 
-	wrongTask("has name", func(t *mesos.Task) { t.Name = "other" }),
-	wrongTask("has state TASK_STAGING", func(t *mesos.Task) { t.State = mesos.TASK_STAGING.Enum() }),
-	wrongTask("status_update_uuid", func(t *mesos.Task) { t.StatusUpdateUUID = []byte("other") }),
-	wrongTask("has a status that lacks source", func(t *mesos.Task) { t.Statuses[0].Source = nil }),
+	wrongTask(inconsistent, "has name", func(t *mesos.Task) { t.Name = "other" }),
+	wrongTask("wrong-task", "has state TASK_STAGING", func(t *mesos.Task) { t.State = mesos.TASK_STAGING.Enum() }),
+	wrongTask("wrong-task", "status_update_uuid", func(t *mesos.Task) { t.StatusUpdateUUID = []byte("other") }),
+	wrongTask("wrong-task", "has a status that lacks source", func(t *mesos.Task) { t.Statuses[0].Source = nil }),
 
 	wrongRead(watchedCase, "wrong-executor", master.Call_GET_EXECUTORS, "lacks e", func(r *master.Response) {
 		r.GetExecutors.Executors = r.GetExecutors.Executors[1:]

@@ -67,9 +67,6 @@ func (s span) differences(state *master.Response_GetState) (found differences) {
 	if state.GetExecutors != nil {
 		s.compareExecutors(state, &found)
 	}
-	if whole(state) && len(found) == 0 {
-		s.compareSums(state, &found)
-	}
 	return found
 }
 

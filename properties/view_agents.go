@@ -67,7 +67,9 @@ func (s span) surelyListed(a *model.Agent) bool {
 }
 
 func (s span) awaitedByNewMaster(a *model.Agent) bool {
-	return s.ever(a, func(v model.AgentView) bool { return v.Recovering }) && !s.replaced(a) && !s.Start.ShortPings
+	away := s.always(a, func(v model.AgentView) bool { return v.Link == model.Away })
+	recovering := s.ever(a, func(v model.AgentView) bool { return v.Recovering })
+	return recovering && !s.replaced(a) && (away || !s.Start.ShortPings)
 }
 
 // replaced reports whether an agent's daemon has registered under another id, or is about to.
@@ -88,8 +90,8 @@ var (
 	versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 )
 
-// agentDiffers compares what does not depend on the moment at which an agent was described.
-func (p *past) agentDiffers(a *model.Agent, got *listedAgent) error {
+// identityDiffers compares what an agent has declared, and the form of its resources.
+func (p *past) identityDiffers(a *model.Agent, got *listedAgent) error {
 	known := p.of(a)
 	known.first = cmp.Or(known.first, got)
 	address := fmt.Sprint(a.IP, ":", got.AgentInfo.GetPort())
@@ -103,6 +105,15 @@ func (p *past) agentDiffers(a *model.Agent, got *listedAgent) error {
 			Fact("field", "version"), got.Version),
 		wrongIf(!sameBuild, "has %s %q, which was %q", Fact("field", "version"), got.Version, known.first.Version),
 		lacksIf(got.RegisteredTime == nil, "registered_time"),
+		illFormed("total_resources", got.TotalResources, true),
+		illFormed("allocated_resources", got.AllocatedResources, true),
+		illFormed("offered_resources", got.OfferedResources, true))
+}
+
+// agentDiffers compares what calls have done to an agent, at whichever moment it was described.
+func (p *past) agentDiffers(a *model.Agent, got *listedAgent) error {
+	known := p.of(a)
+	return cmp.Or(
 		lacksIf(got.Deactivated == nil && p.Has(history.Draining) && a.Deactivated != 0, "deactivated"),
 		flagDiffers("deactivated", got.GetDeactivated(), known.deactivated, true),
 		p.totalDiffers(a, got.TotalResources, known.totals),
@@ -129,6 +140,12 @@ const grownPrefix = "grown"
 
 func (p *past) agentInfoDiffers(a *model.Agent, got *mesos.AgentInfo) error {
 	described, first := p.described(a), p.of(a).first
+	port := got.GetPort()
+	if described.Info != nil && a.ID == described.ID {
+		port = described.Info.GetPort()
+	} else if first != nil {
+		port = first.AgentInfo.GetPort()
+	}
 	attributes := map[string]string{}
 	for _, attribute := range slices.Backward(got.Attributes) { // the first of a name counts
 		attributes[attribute.Name] = attribute.GetText().GetValue()
@@ -150,11 +167,11 @@ func (p *past) agentInfoDiffers(a *model.Agent, got *mesos.AgentInfo) error {
 	sameResources := declared.Equal(want) || want.Any(converted) && plain(declared).Equal(plain(want))
 	return cmp.Or(
 		compareFields(*got, mesos.AgentInfo{Hostname: a.Hostname}, "id", "port", "resources", "attributes", "domain"),
-		wrongIf(first != nil && got.GetPort() != first.AgentInfo.GetPort(), "has %s %d, which was another",
-			Fact("field", "port"), got.GetPort()),
+		wrongIf(got.GetPort() != port, "has %s %d, which should be %d", Fact("field", "port"), got.GetPort(), port),
 		wrongIf(!maps.Equal(attributes, described.Attributes), "has %s %q, which should be %q",
 			Fact("field", "attributes"), attributes, described.Attributes),
 		wrongIf(malformed != nil, "has a malformed %v", malformed),
+		illFormed("resources", got.Resources, false),
 		wrongIf(!sameResources, "has %s %v, which should be %v", Fact("field", "resources"), declared, want))
 }
 

@@ -119,7 +119,6 @@ func (s span) frameworkDiffers(f *model.Framework, got *listedFramework) error {
 		s.infoDiffers(f, &got.FrameworkInfo, since),
 		flagDiffers("connected", got.Connected, connected, !stayed),
 		flagDiffers("recovered", got.Recovered, forgotten, known),
-		standingDiffers(got),
 		s.offersDiffer(f, got, unheard),
 		s.inverseOffersDiffer(f, got.InverseOffers),
 		s.onAnyAgent(used.differs("allocated_resources", allocationsOf(got.AllocatedResources))))
@@ -136,9 +135,7 @@ func standingDiffers(got *listedFramework) error {
 
 func (s span) offersDiffer(f *model.Framework, got *listedFramework, unheard bool) error {
 	listed := map[*model.Offer]bool{}
-	var sum []mesos.Resource
 	for _, entry := range got.Offers {
-		sum = append(sum, entry.Resources...)
 		switch o := s.Offer(entry.ID.Value); {
 		case o == nil && unheard:
 		case o == nil || o.Framework != f:
@@ -149,15 +146,12 @@ func (s span) offersDiffer(f *model.Framework, got *listedFramework, unheard boo
 			return Wrong("has %v, which has ended", o)
 		default:
 			listed[o] = true
-			if err := offerDiffers(entry, o); err != nil {
-				return Wrong("has the offer %v that %v", o, err)
-			}
 		}
 	}
 	for o := range where(f.Held(), func(o *model.Offer) bool { return o.At < s.since && !listed[o] }) {
 		return Wrong("lacks %v", o)
 	}
-	return sumDiffers("offered_resources", withRangesOf(sum, got.OfferedResources), sum, "its offers")
+	return nil
 }
 
 // offerDiffers compares a listed offer with the one that was sent. That has no allocation
@@ -220,35 +214,3 @@ func sumDiffers(field string, got, sum []mesos.Resource, of string) error {
 }
 
 func orNothing(list []mesos.Resource) string { return cmp.Or(allocationsOf(list).String(), "nothing") }
-
-// compareSums compares the parts of one state with each other. They are all of one moment, whichever that was.
-func (s span) compareSums(state *master.Response_GetState, found *differences) {
-	used, offered := map[string][]mesos.Resource{}, map[string][]mesos.Resource{} // by agent, and by framework
-	use := func(agent mesos.AgentID, framework string, list []mesos.Resource) {
-		used[agent.Value], used[framework] = append(used[agent.Value], list...), append(used[framework], list...)
-	}
-	for t := range where(state.GetTasks.Tasks, func(t mesos.Task) bool { return runs(t.GetState()) }) {
-		use(t.AgentID, t.FrameworkID.Value, t.Resources)
-	}
-	for _, e := range state.GetExecutors.Executors {
-		use(e.AgentID, e.ExecutorInfo.GetFrameworkID().GetValue(), e.ExecutorInfo.Resources)
-	}
-	const users = "its tasks and executors"
-	for _, entry := range state.GetFrameworks.Frameworks {
-		for _, o := range entry.Offers {
-			offered[o.AgentID.Value] = append(offered[o.AgentID.Value], o.Resources...)
-		}
-		if f := s.FrameworkWithID(entry.FrameworkInfo.GetID().GetValue()); f != nil {
-			allocated := withRangesOf(used[f.ID], entry.AllocatedResources)
-			err := sumDiffers("allocated_resources", allocated, used[f.ID], users)
-			found.add(wrongFramework, s.onAnyAgent(entryOf(f, err)))
-		}
-	}
-	for _, entry := range state.GetAgents.Agents {
-		if a := s.Agent(entry.AgentInfo.GetID().GetValue()); a != nil {
-			found.add(wrongAgent, entryOf(a, cmp.Or(
-				sumDiffers("allocated_resources", entry.AllocatedResources, used[a.ID], users),
-				sumDiffers("offered_resources", entry.OfferedResources, offered[a.ID], "its offers"))))
-		}
-	}
-}

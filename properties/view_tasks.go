@@ -84,8 +84,8 @@ func (p *past) anyLaunch(key model.Key, wrong func(*model.Task) error) error {
 
 func refusedByMaster(t *model.Task) bool { return len(t.Updates) > 0 && !t.Updates[0].Reliable() }
 
-// taskDiffers compares what does not depend on the moment at which a task was described.
-func (p *past) taskDiffers(t *model.Task, got *mesos.Task) error {
+// launchDiffers compares what a task has from its TaskInfo.
+func launchDiffers(t *model.Task, got *mesos.Task) error {
 	info := t.Info
 	want := mesos.Task{
 		Name: info.Name, TaskID: info.TaskID, FrameworkID: got.FrameworkID, AgentID: info.AgentID,
@@ -96,12 +96,17 @@ func (p *past) taskDiffers(t *model.Task, got *mesos.Task) error {
 	if t.Executor != nil {
 		want.ExecutorID = &t.Executor.Info.ExecutorID
 	}
-	// Hooks may change the labels. Before 1.8, a master did not keep the kill policy.
+	// Hooks may change the labels. An older master does not keep the kill policy.
 	free := []string{"state", "statuses", "status_update_state", "status_update_uuid", "labels"}
 	if got.KillPolicy == nil {
 		free = append(free, "kill_policy")
 	}
-	err := cmp.Or(compareFields(*got, want, free...), lacksIf(got.State == nil, "state"),
+	return cmp.Or(compareFields(*got, want, free...), illFormed("resources", got.Resources, false))
+}
+
+// taskDiffers compares what does not depend on the moment at which a task was described.
+func (p *past) taskDiffers(t *model.Task, got *mesos.Task) error {
+	err := cmp.Or(launchDiffers(t, got), lacksIf(got.State == nil, "state"),
 		p.stateDiffers(t, got.GetState(), got.Statuses), p.pendingDiffers(t, got))
 	for i := range got.Statuses {
 		err = cmp.Or(err, inPart("a status", p.statusDiffers(t, &got.Statuses[i])))
@@ -293,11 +298,6 @@ func (s span) compareExecutors(state *master.Response_GetState, found *differenc
 			found.add(wrongExecutor, Wrong("lists an executor %q on %v that has ended or was never launched",
 				Fact("executor", info.ExecutorID.Value), named(entry.AgentID.Value, a)))
 		}
-		found.add(wrongExecutor, matchesAny(candidates, func(e *model.Executor) error {
-			want := e.Info
-			want.FrameworkID, want.Resources = info.FrameworkID, allocatedTo(e.Role, want.Resources)
-			return entryOf(e, compareFields(info, want, executorFreedoms(e)...))
-		}))
 		for _, e := range candidates {
 			listed[e] = true
 		}
@@ -307,12 +307,4 @@ func (s span) compareExecutors(state *master.Response_GetState, found *differenc
 			found.add(wrongExecutor, Wrong("lacks %v", e))
 		}
 	}
-}
-
-// executorFreedoms are the fields that an agent may fill in before it reports an executor to a master.
-func executorFreedoms(e *model.Executor) []string {
-	if e.Played() {
-		return nil
-	}
-	return []string{"command"}
 }
