@@ -30,8 +30,7 @@ var operatorProperties = []Property{{
 				for _, d := range known.now().stateDifferences(state) {
 					return Wrong("GET_STATE %v", d.err)
 				}
-				err = known.inconsistency(state)
-				return wrongIf(err != nil, "GET_STATE %v", err)
+				return nil
 			})
 		})
 	},

@@ -92,22 +92,20 @@ func (s *subscriber) agentAdded(got *listedAgent) difference {
 		return difference{uncausedEvent, s.strangeAgent(&got.AgentInfo)}
 	}
 	// An agent that comes back from being unreachable is added whether or not its removal was announced.
-	if known := s.of(a); s.believed.agents[a.ID] && s.readded[a] >= known.cutOff && !s.Start.ShortPings {
+	earlier := s.registeredAt[a]
+	s.registeredAt[a] = got.RegisteredTime.GetNanoseconds()
+	mayHaveLeft := s.of(a).wasCutOff || s.Start.ShortPings
+	if s.believed.agents[a.ID] && (!mayHaveLeft || earlier == s.registeredAt[a]) {
 		return concerning(repeatedEvent, a, Wrong("comes again"))
-	} else if s.believed.agents[a.ID] {
-		s.readded[a]++
 	}
-	used := newBounds()
+	// It brings back what was launched before the stream began, and has had no reason to end since.
+	used, counted := newBounds(), map[*model.Executor]bool{}
 	for _, t := range a.Launched {
-		used.add(model.Holding{Role: t.Role, Resources: t.Resources})
-		if e := t.Executor; e != nil {
-			used.add(model.Holding{Role: e.Role, Resources: e.Resources})
-		}
-	}
-	// The tasks that it has brought back may have been announced before it.
-	for _, key := range s.believed.runningOn(a.ID) {
-		if launches := s.launches[key]; len(launches) == 1 {
-			used.add(model.Holding{Role: launches[0].Role, Resources: launches[0].Resources, Sure: true})
+		lasts := t.At < s.openedAt && t.Live() && t.Started()
+		used.add(model.Holding{Role: t.Role, Resources: t.Resources, Sure: lasts})
+		if e := t.Executor; e != nil && !counted[e] {
+			counted[e] = true
+			used.add(model.Holding{Role: e.Role, Resources: e.Resources, Sure: lasts && !e.Ending})
 		}
 	}
 	return concerning(wrongEventField, a, cmp.Or(
@@ -149,9 +147,16 @@ func (s *subscriber) taskAdded(got *mesos.Task) difference {
 		})}
 	}
 	s.added[t] = true
+	wrong := s.anyLaunch(key, func(t *model.Task) error {
+		ran := slices.ContainsFunc(t.Updates, func(u *model.Update) bool { return u.Reliable() && u.At < s.openedAt })
+		err := cmp.Or(s.taskDiffers(t, got), lacksIf(ran && len(got.Statuses) == 0, "statuses"))
+		return concerning(wrongEventField, t, err).err
+	})
 	switch believed := s.believed.tasks[key]; {
 	case believed != nil && runs(believed.state) && !fresh:
 		return concerning(repeatedEvent, t, Wrong("comes again"))
+	case wrong != nil && !fresh: // ahead of the next case, so that a known defect does not hide it
+		return difference{wrongEventField, wrong}
 	case !s.believed.frameworks[key.Framework] && !fresh:
 		const early = "comes before its framework, which the master has just recovered, is added%v"
 		return concerning(misplacedEvent, t, Wrong(early, Because(string(recoveredGap))))
@@ -164,9 +169,7 @@ func (s *subscriber) taskAdded(got *mesos.Task) difference {
 		return concerning(wrongEventField, t, cmp.Or(
 			compareFields(mesos.Task{State: got.State, Statuses: got.Statuses}, staging), s.taskDiffers(t, got)))
 	}
-	return difference{wrongEventField, s.anyLaunch(key, func(t *model.Task) error {
-		return concerning(wrongEventField, t, s.taskDiffers(t, got)).err
-	})}
+	return difference{}
 }
 
 // launchAdded finds the task that a TASK_ADDED is about, and says whether it has just been launched.

@@ -9,6 +9,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/master"
 
 	"github.com/mesoscheck/mesoscheck/properties/model"
+	"github.com/mesoscheck/mesoscheck/properties/resources"
 )
 
 // watchConsistency checks the part of each answer that rests on no account of who holds what.
@@ -27,7 +28,7 @@ func watchConsistency(c *Checker) {
 		}
 	})
 	On(c, func(e model.Settled) {
-		for read := range where(states, func(stateRead) bool { return !e.Expired }) {
+		for _, read := range states {
 			err := p.inconsistency(read.state)
 			c.Require(err == nil, e.At, "inconsistent", "%v %v", read.name, withoutSubjects(err))
 		}
@@ -137,8 +138,10 @@ func illFormed(field string, list []mesos.Resource, total bool) (err error) {
 	for _, r := range list {
 		volume := r.GetDisk().GetVolume()
 		writable := volume != nil && volume.Mode != nil && *volume.Mode == mesos.RW
+		_, malformed := resources.FromProto([]mesos.Resource{r})
 		wrong := cmp.Or(
 			lacksIf(r.Type == nil, field+".type"),
+			wrongIf(malformed != nil || r.Name == "", "has a malformed item in %s", Fact("field", field)),
 			wrongIf(r.GetDisk().GetPersistence() != nil && volume != nil && !writable,
 				"has a %s other than RW", Fact("field", field+".disk.volume.mode")))
 		if total {

@@ -33,10 +33,10 @@ type subscriber struct {
 	launched      []*model.Task
 	updates       []*model.Update
 
-	readded map[*model.Agent]int // how often each was added while it was believed to be there
-	added   map[*model.Task]bool
-	shown   map[shownState]bool
-	reached map[model.Key]int // the record of the latest update that has been announced
+	registeredAt map[*model.Agent]int64 // as its last AGENT_ADDED said
+	added        map[*model.Task]bool
+	shown        map[shownState]bool
+	reached      map[model.Key]int // the record of the latest update that has been announced
 }
 
 // frameworkNews is a FRAMEWORK_ADDED or a FRAMEWORK_UPDATED that is due.
@@ -76,7 +76,7 @@ func followOperator(c *Checker) *subscriber {
 		if !c.Start.Abridged && !c.Start.Shared {
 			*s = subscriber{
 				past: p, openedAt: c.At, found: s.found, frameworkNews: map[*model.Framework][]frameworkNews{},
-				readded: map[*model.Agent]int{}, added: map[*model.Task]bool{},
+				registeredAt: map[*model.Agent]int64{}, added: map[*model.Task]bool{},
 				shown: map[shownState]bool{}, reached: map[model.Key]int{},
 			}
 		}

@@ -39,6 +39,9 @@ func quotaStatusDiffers(c *Checker, r *master.Response) error {
 		}
 	}
 	for _, info := range status.Infos {
+		if err := illFormed("infos.guarantee", info.Guarantee, false); err != nil {
+			return err
+		}
 		set, _ := resources.FromProto(info.Guarantee)
 		for _, item := range set {
 			guarantees = append(guarantees, guaranteeEntry(info.GetRole(), item.Name, item.Milli))

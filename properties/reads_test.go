@@ -114,10 +114,10 @@ var readRows = slices.Concat(
 		s.ended = expiredAfter(h, begun)
 		for _, r := range s.ended[begun:] {
 			for i := range r.Response.GetGetState().GetGetTasks().GetTasks() {
-				r.Response.GetState.GetTasks.Tasks[i].ExecutorID = nil
+				r.Response.GetState.GetTasks.Tasks[i].StatusUpdateState = nil
 			}
 		}
-	}).saying("lacks executor_id"),
+	}).saying("lacks status_update_state"),
 )
 
 // editEvent gives a function the first event of some type in a recording, and puts what it returns in its place.

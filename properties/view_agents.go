@@ -211,7 +211,14 @@ func (s span) agentStateDiffers(a *model.Agent, got *listedAgent) error {
 		totals = s.of(a).totals
 	}
 	used, offered := newBounds(), newBounds()
-	offered.open = s.offersUnheard(a)
+	offered.open = s.offersUnheard()
+	// No settle waits for the offer of a shared volume, which can come while all of it is in use.
+	for role := range allocationsOf(got.OfferedResources) {
+		for _, total := range totals {
+			shared := total.Where(func(k resources.Kind) bool { return k.Shared })
+			offered.add(model.Holding{Role: role, Resources: shared})
+		}
+	}
 	for _, h := range s.holdings(a) {
 		if h.Offered {
 			offered.add(h)
@@ -230,12 +237,8 @@ func (s span) agentStateDiffers(a *model.Agent, got *listedAgent) error {
 		offered.differs("offered_resources", allocationsOf(got.OfferedResources)))
 }
 
-// offersUnheard reports whether the history may lack some offer of an agent, or not have it yet.
-// No settle waits for a shared volume, which can be offered while all of it is in use.
-func (s span) offersUnheard(a *model.Agent) bool {
-	if s.ever(a, func(v model.AgentView) bool { return v.Total.Any(func(k resources.Kind) bool { return k.Shared }) }) {
-		return true
-	}
+// offersUnheard reports whether the history may lack some offer.
+func (s span) offersUnheard() bool {
 	for _, v := range s.views {
 		for f, seen := range v.Frameworks {
 			if seen.Stream != nil && s.mayMissEvents(f) {

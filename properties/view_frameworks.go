@@ -103,9 +103,8 @@ func (s span) frameworkDiffers(f *model.Framework, got *listedFramework) error {
 	stayed := f.Connected() && s.alwaysFramework(f, func(v model.FrameworkView) bool { return v.Stream == f.Stream })
 	forgotten := f.Forgotten || s.everFramework(f, func(v model.FrameworkView) bool { return v.Forgotten })
 	known := s.everFramework(f, func(v model.FrameworkView) bool { return !v.Forgotten })
-	used, unheard := newBounds(), false
+	used := newBounds()
 	for _, a := range s.Agents {
-		unheard = unheard || s.offersUnheard(a)
 		for h := range where(s.holdings(a), func(h model.Holding) bool { return h.Framework == f && !h.Offered }) {
 			h.Sure = h.Sure && s.surelyListed(a)
 			used.add(h)
@@ -119,7 +118,7 @@ func (s span) frameworkDiffers(f *model.Framework, got *listedFramework) error {
 		s.infoDiffers(f, &got.FrameworkInfo, since),
 		flagDiffers("connected", got.Connected, connected, !stayed),
 		flagDiffers("recovered", got.Recovered, forgotten, known),
-		s.offersDiffer(f, got, unheard),
+		s.offersDiffer(f, got),
 		s.inverseOffersDiffer(f, got.InverseOffers),
 		s.onAnyAgent(used.differs("allocated_resources", allocationsOf(got.AllocatedResources))))
 }
@@ -133,11 +132,12 @@ func standingDiffers(got *listedFramework) error {
 		hasIf(got.UnregisteredTime.GetNanoseconds() != 0, "unregistered_time"))
 }
 
-func (s span) offersDiffer(f *model.Framework, got *listedFramework, unheard bool) error {
+func (s span) offersDiffer(f *model.Framework, got *listedFramework) error {
 	listed := map[*model.Offer]bool{}
 	for _, entry := range got.Offers {
+		onlyShared := !slices.ContainsFunc(entry.Resources, func(r mesos.Resource) bool { return r.Shared == nil })
 		switch o := s.Offer(entry.ID.Value); {
-		case o == nil && unheard:
+		case o == nil && (onlyShared || s.mayMissEvents(f)):
 		case o == nil || o.Framework != f:
 			return Wrong("has the offer %q, which it was not made", Fact("offer", entry.ID.Value))
 		case listed[o]:

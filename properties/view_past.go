@@ -39,7 +39,7 @@ type agentPast struct {
 	// unconfirmed is set once its resources were changed while that may not have reached it.
 	unconfirmed bool
 	lost        model.Reason  // why the master last gave it up, if it has
-	cutOff      int           // how often it has come back from being unreachable
+	wasCutOff   bool          // it has come back from being unreachable
 	revenants   []*model.Task // see [past.revenants]
 	revenantsAt int
 	deactivated bool // at any time
@@ -58,9 +58,7 @@ func rememberPast(c *Checker) *past {
 	On(c, func(e model.AgentLost) { p.of(e.Agent).lost = e.Reason })
 	On(c, func(e model.AgentReturning) {
 		p.noteTotal(e.Agent)
-		if e.WasUnreachable {
-			p.of(e.Agent).cutOff++
-		}
+		p.of(e.Agent).wasCutOff = p.of(e.Agent).wasCutOff || e.WasUnreachable
 	})
 	On(c, func(e model.ResourcesConverted) {
 		if a := e.Agent; a != nil {
