@@ -103,12 +103,16 @@ func (p *past) frameworkInconsistency(f *model.Framework, got *listedFramework) 
 			}
 		}
 	}
+	offered := got.OfferedResources
+	if keptAll := len(f.Offers) == len(f.Held()) && len(f.Streams) == 1 && !f.Offline(); !keptAll {
+		offered = withRangesOf(sum, offered)
+	}
 	return cmp.Or(
 		p.infoDiffers(f, &got.FrameworkInfo, 0),
 		standingDiffers(got),
 		illFormed("allocated_resources", got.AllocatedResources, true),
 		illFormed("offered_resources", got.OfferedResources, true),
-		sumDiffers("offered_resources", withRangesOf(sum, got.OfferedResources), sum, "its offers"))
+		sumDiffers("offered_resources", offered, sum, "its offers"))
 }
 
 // executorInconsistency compares an executor with each that its framework has asked for under the same id.
@@ -121,6 +125,10 @@ func (p *past) executorInconsistency(got master.Response_GetExecutors_Executor) 
 	namesakes := slices.Collect(where(f.Executors, func(e *model.Executor) bool {
 		return e.ID == info.ExecutorID.Value && e.Agent.ID == got.AgentID.Value
 	}))
+	if len(namesakes) == 0 && !p.ranInvalid(f) {
+		return Wrong("lists an executor %q on %q, which %v never launched",
+			Fact("executor", info.ExecutorID.Value), got.AgentID.Value, f)
+	}
 	return matchesAny(namesakes, func(e *model.Executor) error {
 		want := e.Info
 		want.FrameworkID, want.Resources = info.FrameworkID, allocatedTo(e.Role, want.Resources)
@@ -129,6 +137,13 @@ func (p *past) executorInconsistency(got master.Response_GetExecutors_Executor) 
 			free = append(free, "command") // an agent fills it in, and reports it so to a new master
 		}
 		return entryOf(e, cmp.Or(compareFields(info, want, free...), illFormed("resources", info.Resources, false)))
+	})
+}
+
+// ranInvalid reports whether the master may have launched an invalid task of a framework.
+func (p *past) ranInvalid(f *model.Framework) bool {
+	return slices.ContainsFunc(p.Tasks, func(t *model.Task) bool {
+		return t.Framework == f && flawed(t) && !refusedByMaster(t)
 	})
 }
 
@@ -145,7 +160,8 @@ func illFormed(field string, list []mesos.Resource, total bool) (err error) {
 			wrongIf(r.GetDisk().GetPersistence() != nil && volume != nil && !writable,
 				"has a %s other than RW", Fact("field", field+".disk.volume.mode")))
 		if total {
-			wrong = cmp.Or(wrong, formatsDiffer(field, r))
+			unallocated := field != "total_resources" && r.AllocationInfo.GetRole() == ""
+			wrong = cmp.Or(wrong, formatsDiffer(field, r), lacksIf(unallocated, field+".allocation_info.role"))
 		}
 		err = cmp.Or(err, wrongIf(wrong != nil, "%v for %s", wrong, r.Name))
 	}

@@ -87,7 +87,7 @@ func followOperator(c *Checker) *subscriber {
 		}
 	})
 	On(c, func(e model.Subscribed) {
-		if f := e.Stream.Framework; watching() && f.At == c.At {
+		if f := e.Framework; watching() && f.At == c.At {
 			s.expect(f, master.Event_FRAMEWORK_ADDED, false)
 		} else if watching() {
 			s.expect(f, master.Event_FRAMEWORK_UPDATED, false)

@@ -84,7 +84,7 @@ var readRows = slices.Concat(
 	wrongAgent("wrong-agent", "should not have drain_info", func(a *listedAgent) { a.DrainInfo = &mesos.DrainInfo{} }),
 	wrongAgent("wrong-agent", "in allocated_resources", func(a *listedAgent) { a.AllocatedResources = nil }),
 	wrongAgent("wrong-agent", "in offered_resources", func(a *listedAgent) {
-		a.OfferedResources[0].AllocationInfo = nil
+		a.OfferedResources = a.OfferedResources[1:]
 	}),
 	wrongAgent(inconsistent, "lacks total_resources.type", func(a *listedAgent) { a.TotalResources[0].Type = nil }),
 

@@ -73,7 +73,7 @@ func (s span) awaitedByNewMaster(a *model.Agent) bool {
 }
 
 // replaced reports whether an agent's daemon has registered under another id, or is about to.
-func (p *past) replaced(a *model.Agent) bool { return a.Daemon.Agent != a || p.Joining(a.Hostname) }
+func (p *past) replaced(a *model.Agent) bool { return a.Agent != a || p.Joining(a.Hostname) }
 
 // overheard reports whether some framework would have heard of the loss of an agent.
 func (s span) overheard() bool {

@@ -100,7 +100,7 @@ func drainConfig(call *master.Call_DrainAgent) mesos.DrainConfig {
 // subscribed allows for the user and the checkpointing that were asked for. A master
 // keeps the earlier ones, but a new master that knows nothing of the framework cannot.
 func (p *past) subscribed(e model.Subscribed) {
-	f := e.Stream.Framework
+	f := e.Framework
 	if p.restartedAt > f.At {
 		p.noteInfo(f, *e.Call.Subscribe.FrameworkInfo)
 	}

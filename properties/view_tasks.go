@@ -159,7 +159,7 @@ func (p *past) pendingDiffers(t *model.Task, got *mesos.Task) error {
 		return lacksIf(forwarded && !broughtBack, "status_update_state")
 	case state == nil || len(uuid) == 0:
 		return cmp.Or(lacksIf(state == nil, "status_update_state"), lacksIf(true, "status_update_uuid"))
-	case u != nil && u.Status.TaskID.Value != t.ID, i < 0 && !broughtBack, i < 0 && u == nil && !t.Silenced():
+	case u != nil && u.Status.TaskID.Value != t.ID, i < 0 && !broughtBack, i < 0 && u == nil && heardPast(t, got):
 		return Wrong("has a %s that is not that of one of its statuses", Fact("field", "status_update_uuid"))
 	case u != nil:
 		return compareFields(mesos.Task{StatusUpdateState: state}, mesos.Task{StatusUpdateState: &u.State})
@@ -167,6 +167,11 @@ func (p *past) pendingDiffers(t *model.Task, got *mesos.Task) error {
 		return compareFields(mesos.Task{StatusUpdateState: state}, mesos.Task{StatusUpdateState: got.Statuses[i].State})
 	}
 	return nil
+}
+
+// heardPast reports whether the scheduler has had a task's last status, and with it each that came before.
+func heardPast(t *model.Task, got *mesos.Task) bool {
+	return len(got.Statuses) > 0 && t.Framework.Update(got.Statuses[len(got.Statuses)-1].UUID) != nil
 }
 
 // statusDiffers compares a status that the master has kept with the one that the scheduler got, if that is known.
