@@ -198,11 +198,12 @@ func standing(t *model.Task) (events []event) {
 	someMember := func(holds func(*model.Task) bool) bool {
 		return slices.ContainsFunc(t.Group, func(other *model.Task) bool { return other != t && holds(other) })
 	}
-	command := t.Info.Command != nil
+	unrecorded := t.Info.Command == nil && !t.Executor.Recorded // its custom executor may do anything
+	unknown := unrecorded || t.Info.Command != nil && t.Lifetime == ""
 	for e, holds := range map[event]bool{
 		wasLaunched: true,
-		mayFinish:   t.Lifetime == history.Succeeds || t.Lifetime == "",
-		mayFail:     t.Lifetime == history.Fails || t.Lifetime == "" || hasChecks(t),
+		mayFinish:   t.Lifetime == history.Succeeds || unknown,
+		mayFail:     t.Lifetime == history.Fails || unknown || hasChecks(t),
 		lostGroupMember: someMember(func(o *model.Task) bool {
 			return o.Lifetime != history.Endless || o.Final != nil
 		}),
@@ -210,7 +211,7 @@ func standing(t *model.Task) (events []event) {
 		wasDisturbed:  t.Disturbed(),
 		lostFramework: t.Framework.RemovedAt > t.At,
 		wasDraining:   t.Agent.EverDrained,
-		mayBeKilled:   !command && !t.Executor.Recorded || hasChecks(t),
+		mayBeKilled:   unrecorded || hasChecks(t),
 	} {
 		if holds {
 			events = append(events, e)
