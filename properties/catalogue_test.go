@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,11 +34,9 @@ func TestTheCatalogueIsWellFormed(t *testing.T) {
 }
 
 func TestEveryKnownDefectIsInTheFindings(t *testing.T) {
-	var findings []byte
-	pages, _ := filepath.Glob("../docs/findings*.md")
-	for _, page := range pages {
-		text, _ := os.ReadFile(page)
-		findings = append(findings, text...)
+	findings, err := os.ReadFile("../docs/findings.md")
+	if err != nil {
+		t.Fatal(err)
 	}
 	for _, d := range known.Apache() {
 		name := d.ID
