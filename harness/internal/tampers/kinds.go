@@ -59,6 +59,16 @@ func callOf(r history.Record) any {
 
 func isEvent(r history.Record) bool { return r.Response == nil && messageOf(r) != nil }
 
+// uuidOf returns what an update to a scheduler shares with its retries, or "".
+func uuidOf(r history.Record) string {
+	if update := r.Event.GetUpdate(); update != nil {
+		return string(update.Status.UUID)
+	} else if update := r.Event.GetUpdateOperationStatus(); update != nil {
+		return string(update.Status.UUID.GetValue())
+	}
+	return ""
+}
+
 // kindOf names the kind of a message: where it came, its type, and for a status its state, source and reason.
 func kindOf(message any) string {
 	switch m := message.(type) {

@@ -28,9 +28,9 @@ type recording struct {
 	seen []fields.Seen
 	// judged is the number of records before the part that a crash or an expired wait leaves unjudged.
 	judged int
-	// owed counts what is still owed at each settle, by its record. It is 0 unless the judge now awaits
+	// owed counts what is still owed at each settle of the judged part. It is 0 unless the judge now awaits
 	// more than it did when the history was recorded.
-	owed map[int]int
+	owed map[*history.Settle]int
 	// faulted has the property and kind of each violation that no tamper can take the credit for.
 	faulted map[[2]string]bool
 }
@@ -62,17 +62,26 @@ func loadRecordings(folder string, catalogue []properties.Property) (all []*reco
 func newRecording(name string, h history.History, catalogue []properties.Property, defects known.List) *recording {
 	r := &recording{
 		name: name, history: h, catalogue: catalogue, defects: defects,
-		seen: valuesSeen(h), judged: judgedPart(h), owed: map[int]int{}, faulted: map[[2]string]bool{},
+		seen: valuesSeen(h), owed: map[*history.Settle]int{}, faulted: map[[2]string]bool{},
 	}
 	judge := properties.NewJudge(catalogue)
 	var violations []properties.Violation
+	crash := len(h)
 	for at, record := range h {
-		if n := owedAt(judge, record); n > 0 && at < r.judged {
-			r.owed[at] = n
+		if record.Settle != nil {
+			r.owed[record.Settle] = owedAt(judge, record)
+		}
+		if r.owed[record.Settle] > 0 {
 			cut := slices.Concat(h[:at], expiry(record))
 			violations = append(violations, properties.Replay(cut, catalogue).Judgement().Violations...)
 		}
-		judge.Apply(record)
+		if judge.Apply(record); len(judge.Crashes) > 0 {
+			crash = min(crash, at)
+		}
+	}
+	r.judged = judgedPart(h, crash)
+	for _, record := range h[r.judged:] {
+		delete(r.owed, record.Settle)
 	}
 	for _, v := range r.news(append(violations, judge.Judgement().Violations...)) {
 		r.faulted[[2]string{v.Property, v.Kind}] = true
@@ -96,13 +105,13 @@ func valuesSeen(h history.History) (byRecord []fields.Seen) {
 	return byRecord
 }
 
-// judgedPart counts the records up to the first expired wait, or up to the last settle before a crash.
-// The driver plays no step after either.
-func judgedPart(h history.History) int {
+// judgedPart counts the records up to the first expired wait, or up to the last settle before the record
+// of a crash. The driver plays no step after either.
+func judgedPart(h history.History, crash int) int {
 	settled := 0
 	for at, r := range h {
 		switch {
-		case r.Exit != nil:
+		case at == crash:
 			return settled
 		case r.Settle != nil && r.Settle.Expired:
 			return at
@@ -143,11 +152,10 @@ func (r *recording) news(violations []properties.Violation) []properties.Violati
 // the wait expires and the history ends. It returns the history that it judged.
 func (r *recording) judge(tampered history.History) (history.History, properties.Judgement) {
 	judge := properties.NewJudge(r.catalogue)
-	added := len(tampered) - len(r.history)
 	untouched := true
 	for at, record := range tampered {
 		untouched = untouched && at < len(r.history) && sameRecord(record, r.history[at])
-		if !untouched && at-added < r.judged && owedAt(judge, record) > r.owed[at-added] {
+		if owed, judged := r.owed[record.Settle]; judged && !untouched && owedAt(judge, record) > owed {
 			for _, last := range expiry(record) {
 				judge.Apply(last)
 			}

@@ -18,7 +18,7 @@ import (
 const (
 	change = "change" // a field gets another value
 	remove = "remove" // a field is missing
-	drop   = "drop"   // an event is missing
+	drop   = "drop"   // an event is missing, with its retries
 	repeat = "repeat" // an event comes twice
 	swap   = "swap"   // an event changes places with one that must follow it
 )
@@ -195,7 +195,8 @@ func (i instance) apply() (h history.History, edit string) {
 	record, random := h[i.at], rand.New(rand.NewPCG(i.lot, 0))
 	switch {
 	case i.action == drop:
-		return slices.Delete(h, i.at, i.at+1), "dropped"
+		isCopy := func(r history.Record) bool { return uuidOf(record) != "" && uuidOf(r) == uuidOf(record) }
+		return slices.DeleteFunc(slices.Delete(h, i.at, i.at+1), isCopy), "dropped"
 	case i.action == repeat:
 		return slices.Insert(h, i.at, record), "repeated"
 	case i.action == swap:

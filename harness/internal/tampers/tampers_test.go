@@ -147,7 +147,8 @@ func answer(hostname string) history.Record {
 // sketch is a recording that is only drawn from, and never judged.
 func sketch(name string, records ...history.Record) *recording {
 	h := append(history.History{{Start: &history.Start{}}}, records...)
-	return &recording{name: name, history: h, seen: valuesSeen(h), judged: judgedPart(h)}
+	crashed := slices.IndexFunc(h, func(r history.Record) bool { return r.Exit != nil })
+	return &recording{name: name, history: h, seen: valuesSeen(h), judged: judgedPart(h, crashed)}
 }
 
 var (
@@ -171,6 +172,20 @@ func TestAPolledReadIsTamperedInItsLastAnswerAndItsRepeats(t *testing.T) {
 	}
 	if want := []string{"early", "", "", "right"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnUpdateIsDroppedWithItsRetries(t *testing.T) {
+	update := func(uuid string) history.Record {
+		body := &scheduler.Event_Update{Status: mesos.TaskStatus{UUID: []byte(uuid)}}
+		return history.Record{Event: &scheduler.Event{Update: body}}
+	}
+	r := sketch("r", update("a"), update("b"), update("a"), update(""), update(""))
+	for at, want := range map[int]int{1: 2, 2: 1, 3: 2, 4: 1} {
+		h, _ := instance{tamper: tamper{action: drop}, recording: r, at: at}.apply()
+		if got := len(r.history) - len(h); got != want {
+			t.Errorf("a drop of record %d takes %d records, want %d", at, got, want)
+		}
 	}
 }
 

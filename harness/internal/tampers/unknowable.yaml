@@ -21,9 +21,8 @@ entries:
     tampers:
       - "scheduler:UPDATE* *.status.{uuid,uuid.value} change"
   - class: fresh id
-    reason: A master draws its id at random when it starts (master.cpp), and the kernel chooses an executor's pid.
+    reason: The kernel chooses an executor's pid.
     tampers:
-      - "scheduler:SUBSCRIBED subscribed.master_info.id change"
       - "* *.container_status.executor_pid change"
 
   - class: other
