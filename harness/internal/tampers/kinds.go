@@ -135,8 +135,8 @@ func familyOf(kind string) string {
 //   - SUBSCRIBED is the first event (scheduler-http-api.md, executor-http-api.md, operator-http-api.md).
 //   - The events about one task, operation or offer tell its life in order: a task is added or launched before it is
 //     updated, acknowledged or killed, its updates come one at a time, and only an offer that was made is rescinded.
-//   - On the operator's stream a framework or an agent is added before anything names it,
-//     and a framework is removed after that.
+//   - On the operator's stream a framework is added before anything names it, and removed after that.
+//     An agent is not: Master::addSlave may announce its tasks first.
 //
 // Two events that say the same, such as an update and its retry, have no order that could be told.
 func mustPrecede(first, second any) bool {
@@ -153,9 +153,6 @@ func mustPrecede(first, second any) bool {
 	subjects := []string{"TaskID.value", "OperationID.value", "OfferID.value"}
 	if kind == "operator:FRAMEWORK_ADDED" || kindOf(second) == "operator:FRAMEWORK_REMOVED" {
 		subjects = append(subjects, "FrameworkID.value")
-	}
-	if kind == "operator:AGENT_ADDED" {
-		subjects = append(subjects, "AgentID.value")
 	}
 	ours, theirs := fields.Seen{}, fields.Seen{}
 	ours.Add(fields.Of(first))

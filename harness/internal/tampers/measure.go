@@ -71,6 +71,7 @@ type tally struct {
 	free    int // of another class, noticed or not
 
 	advisory int // among the noticed
+	knowable int // among the listed
 }
 
 func tallyOf(verdicts []verdict) (t tally) {
@@ -85,7 +86,9 @@ func tallyOf(verdicts []verdict) (t tally) {
 		case v.gap():
 			t.gaps++
 		default:
-			t.listed++
+			if t.listed++; v.excuse.knowable {
+				t.knowable++
+			}
 		}
 	}
 	return t

@@ -71,6 +71,9 @@ func writeEach(w io.Writer, verdicts []verdict) {
 			outcome, why = "noticed", fmt.Sprintf("  by %s (%s)", v.violations[0].Property, v.violations[0].Kind)
 		case v.excuse != nil:
 			outcome, why = "listed", "  as "+v.excuse.class
+			if v.excuse.knowable {
+				why += ", though knowable"
+			}
 		case v.inconclusive != "":
 			why = "  inconclusive: " + v.inconclusive
 		}
@@ -93,6 +96,7 @@ func writeScore(w io.Writer, verdicts []verdict, s sample) {
 	table.Flush()
 	fmt.Fprintf(w, "\n%d instances of %d distinct tampers. Of the noticed, %d break only advisory properties.\n",
 		len(verdicts), s.distinct, all.advisory)
+	fmt.Fprintf(w, "Of those listed as other, %d could be known: the judge does not check them.\n", all.knowable)
 	fmt.Fprintf(w, "Left out, behind a known crash or expired wait: %d places, and %d tampers that have no other.\n",
 		s.leftOut, s.leftOutDistinct)
 }

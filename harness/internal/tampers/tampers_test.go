@@ -295,10 +295,27 @@ func TestAnIdIsFreshOnlyWhereItFirstAppears(t *testing.T) {
 	}
 }
 
+func TestAnEntryMayHoldForSomeRecordingsAndBeKnowable(t *testing.T) {
+	list, err := parseExcuses([]byte(`format: 1
+entries: [{class: other, reason: r, knowable: true, in: "a*", tampers: ["*"]}]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var verdicts []verdict
+	for _, name := range []string{"ab", "ba"} {
+		i := instance{recording: sketch(name)}
+		verdicts = append(verdicts, verdict{instance: i, excuse: list.find(i)})
+	}
+	if got := tallyOf(verdicts); got != (tally{gaps: 1, listed: 1, knowable: 1}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAnEntryNeedsAClassAReasonAndAPattern(t *testing.T) {
 	for _, entry := range []string{
 		"{class: hard, reason: r, tampers: [k]}", "{class: other, tampers: [k]}", "{class: other, reason: r}",
-		`{class: other, reason: r, tampers: ["{k"]}`,
+		`{class: other, reason: r, tampers: ["{k"]}`, `{class: other, reason: r, in: "{r", tampers: [k]}`,
+		"{class: clock, reason: r, knowable: true, tampers: [k]}",
 	} {
 		if _, err := parseExcuses([]byte("format: 1\nentries: [" + entry + "]")); err == nil {
 			t.Errorf("%s is taken", entry)

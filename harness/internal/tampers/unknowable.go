@@ -27,6 +27,9 @@ type excuse struct {
 	glob    string
 	class   string
 	pattern *regexp.Regexp
+	in      *regexp.Regexp // the recordings for which it holds; nil for all
+	// knowable is set if a client could know after all, and only the judge does not check.
+	knowable bool
 }
 
 // free reports whether the excuse, which may be nil, takes its tampers out of the score.
@@ -38,9 +41,11 @@ func parseExcuses(text []byte) (all excuses, err error) {
 	var file struct {
 		Format  int `yaml:"format"`
 		Entries []struct {
-			Class   string   `yaml:"class"`
-			Reason  string   `yaml:"reason"`
-			Tampers []string `yaml:"tampers"`
+			Class    string   `yaml:"class"`
+			Reason   string   `yaml:"reason"`
+			Tampers  []string `yaml:"tampers"`
+			In       string   `yaml:"in"`
+			Knowable bool     `yaml:"knowable"`
 		} `yaml:"entries"`
 	}
 	doc, err := yamlfile.Decode(listName, text, 1, &file)
@@ -55,12 +60,22 @@ func parseExcuses(text []byte) (all excuses, err error) {
 		if entry.Reason == "" || len(entry.Tampers) == 0 {
 			return nil, doc.Locate(yamlfile.Problemf(path, "an entry needs a reason and some tampers"))
 		}
+		if entry.Knowable && entry.Class != classOther {
+			return nil, doc.Locate(yamlfile.Problemf(path, "what is knowable must be of the class %s", classOther))
+		}
+		var in *regexp.Regexp
+		if entry.In != "" {
+			if in, err = compileGlob(entry.In); err != nil {
+				return nil, doc.Locate(yamlfile.Problemf(path+".in", "%v", err))
+			}
+		}
 		for _, glob := range entry.Tampers {
 			pattern, err := compileGlob(glob)
 			if err != nil {
 				return nil, doc.Locate(yamlfile.Problemf(path+".tampers", "%v", err))
 			}
-			all = append(all, &excuse{glob: glob, class: entry.Class, pattern: pattern})
+			e := excuse{glob: glob, class: entry.Class, pattern: pattern, in: in, knowable: entry.Knowable}
+			all = append(all, &e)
 		}
 	}
 	return all, nil
@@ -70,7 +85,8 @@ func parseExcuses(text []byte) (all excuses, err error) {
 func (all excuses) find(i instance) *excuse {
 	name := i.String()
 	for _, e := range all {
-		if e.pattern.MatchString(name) && (e.class != classFresh || !i.toldBefore()) {
+		here := e.in == nil || i.recording != nil && e.in.MatchString(i.recording.name)
+		if here && e.pattern.MatchString(name) && (e.class != classFresh || !i.toldBefore()) {
 			return e
 		}
 	}
