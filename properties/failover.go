@@ -16,14 +16,16 @@ import (
 
 var failoverProperties = []Property{{
 	ID:        "failover.registry-survives",
-	Guarantee: "Quota, weights, the maintenance schedule and deactivations survive a restart of the master.",
+	Guarantee: "What an operator has set of quota, weights, schedule and deactivations survives the master.",
 	Source:    "quota.md, weights.md and maintenance.md",
 	Needs:     needs(history.Faults),
 	Assumes:   Settles | OnlyClient,
 	Kinds:     kinds("forgotten"),
 	Watch: func(c *Checker) {
 		On(c, func(model.MasterRestarted) {
-			awaitModes(c, "forgotten")
+			if modes := awaitModes(c, "forgotten"); !anyScheduled(c) {
+				modes.Uncounted()
+			}
 			if len(c.Quota) > 0 {
 				c.AwaitRead("forgotten", master.Call_GET_QUOTA, func(r *master.Response) error {
 					return quotasDiffer(c, r)
@@ -34,9 +36,12 @@ var failoverProperties = []Property{{
 					return weightsDiffer(c, r)
 				})
 			}
-			c.AwaitRead("forgotten", master.Call_GET_AGENTS, func(r *master.Response) error {
+			agents := c.AwaitRead("forgotten", master.Call_GET_AGENTS, func(r *master.Response) error {
 				return deactivationsDiffer(c, r)
 			}).Unless(agentsReturn(c))
+			if !anyDeactivated(c) {
+				agents.Uncounted()
+			}
 		})
 	},
 }, {
@@ -79,12 +84,7 @@ var failoverProperties = []Property{{
 	Assumes:   Settles | OnlyClient | WholeMessages,
 	Kinds:     kinds("changed"),
 	Watch: func(c *Checker) {
-		anyDeactivated := func() bool {
-			return slices.ContainsFunc(c.Agents, func(a *model.Agent) bool {
-				return a.Deactivated != 0 && a.Link <= model.Returning
-			})
-		}
-		afterRestart(c, master.Call_GET_AGENTS, anyDeactivated, inactivityDiffers)
+		afterRestart(c, master.Call_GET_AGENTS, func() bool { return anyDeactivated(c) }, inactivityDiffers)
 	},
 }, {
 	ID:        "failover.tasks-survive",
@@ -200,6 +200,11 @@ func inactivityDiffers(c *Checker, r *master.Response) error {
 		}
 	}
 	return nil
+}
+
+func anyDeactivated(c *Checker) bool {
+	deactivated := func(a *model.Agent) bool { return a.Deactivated != 0 && a.Link <= model.Returning }
+	return slices.ContainsFunc(c.Agents, deactivated)
 }
 
 func agentsReturn(c *Checker) func() bool {

@@ -176,8 +176,8 @@ func awaitInverseOffer(c *Checker, f *model.Framework, a *model.Agent) {
 }
 
 // awaitModes awaits that the maintenance status lists each machine in its mode.
-func awaitModes(c *Checker, kind string) {
-	c.AwaitRead(kind, master.Call_GET_MAINTENANCE_STATUS, func(r *master.Response) error {
+func awaitModes(c *Checker, kind string) *Wait {
+	return c.AwaitRead(kind, master.Call_GET_MAINTENANCE_STATUS, func(r *master.Response) error {
 		status := r.GetGetMaintenanceStatus().GetStatus()
 		var listed, want []string
 		for _, m := range status.DrainingMachines {

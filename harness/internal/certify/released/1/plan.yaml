@@ -2,6 +2,7 @@
 format: 1
 changed: # each of these now also judges the agents that a fault did not touch
   - failover.reconciliation-converges
+  - failover.registry-survives # it counts only what was set
   - frameworks.tasks-survive-disconnect
   - operations.answered
   - operations.reconciled
