@@ -30,7 +30,7 @@ var eventProperties = []Property{{
 			if misplaced {
 				c.Violation(c.At, "out-of-place", "%v got %v after SUBSCRIBED or ERROR", owner(s), Fact("event", t))
 			}
-			failed[s], opened[s] = s.Error != nil, true
+			failed[s], opened[s] = s.Error != nil, s.Framework != nil
 		})
 	},
 }, {

@@ -27,6 +27,7 @@ func otherRecording(t *testing.T, name string) history.History {
 
 func TestOtherBuildsShowTheirOwnDefects(t *testing.T) {
 	want := map[string]string{
+		"1.7.1/commands-end":                "MESOS-9212 MESOS-9212",
 		"1.7.1/executor-on-lost-agent":      "MESOS-9609",
 		"1.7.1/watch-before-agent-returns":  "MESOS-9785 MESOS-9785",
 		"1.9.0/drain-empty-agent":           "MESOS-10118",
