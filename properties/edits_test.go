@@ -27,7 +27,7 @@ func (s *story) replay(recording string, matches func(*history.Record) bool, edi
 	h = slices.Concat(h[:i], edit(h[i]), h[i+1:])
 	end := i + slices.IndexFunc(h[i:], func(r history.Record) bool { return r.Settle != nil })
 	h[end].Settle.Expired = len(properties.Replay(h[:end], properties.Catalogue()).Due()) > 0
-	s.ended = append(h[:end+1], history.Record{At: h[end].At, End: &history.End{}})
+	s.ended = slices.Concat(h[:end+1], history.History{{At: h[end].At, End: &history.End{}}})
 }
 
 func loadRecording(recording string) history.History {

@@ -23,7 +23,7 @@ var offerFieldProperties = []Property{{
 	Kinds:     kinds("wrong-field", "odd-resource", "empty"),
 	Benign:    true,
 	Watch: func(c *Checker) {
-		urlOf := followURLs(c)
+		urlOf := followURLs()
 		On(c, func(e model.OfferMade) {
 			o := e.Offer
 			if o.Agent == nil {
@@ -102,7 +102,7 @@ var offerFieldProperties = []Property{{
 	Kinds:     kinds("uncaused", "wrong-field", "repeated", "unknown-rescinded"),
 	Benign:    true,
 	Watch: func(c *Checker) {
-		urlOf, windowsOf := followURLs(c), followWindows(c)
+		urlOf, windowsOf := followURLs(), followWindows(c)
 		made, ended := map[mesos.OfferID]*model.Framework{}, map[mesos.OfferID]bool{}
 		On(c, func(e model.Received) {
 			f := e.Stream.Framework
@@ -177,7 +177,7 @@ func followWindows(c *Checker) windows {
 type urls func(*model.Agent, *mesos.URL) *mesos.URL
 
 // followURLs goes by each agent's pid. If the history lacks that, the first URL of an agent gives its port and path.
-func followURLs(c *Checker) urls {
+func followURLs() urls {
 	first := map[*model.Daemon]*mesos.URL{}
 	return func(a *model.Agent, said *mesos.URL) *mesos.URL {
 		if first[a.Daemon] == nil {

@@ -101,7 +101,8 @@ func describeAgent(listed *master.Response_GetAgents_Agent) history.Agent {
 	ip, _, _ := strings.Cut(address, ":")
 	a := history.Agent{
 		Name: listed.AgentInfo.Hostname, ID: listed.AgentInfo.GetID().GetValue(), IP: ip,
-		Resources: listed.TotalResources, Attributes: map[string]string{}, PID: listed.GetPID(), Info: &listed.AgentInfo,
+		Resources: listed.TotalResources, Attributes: map[string]string{},
+		PID: listed.GetPID(), Info: &listed.AgentInfo,
 	}
 	for _, attribute := range slices.Backward(listed.AgentInfo.Attributes) { // the first of a name counts
 		a.Attributes[attribute.Name] = attribute.GetText().GetValue()
