@@ -228,6 +228,8 @@ func (w *executorWatch) subscribedDiffers(e *model.Executor, got *executor.Event
 		ExecutorInfo: executorAsLaunched(e), AgentInfo: wantedAgentInfo(e.Agent, got.AgentInfo),
 		ContainerID: w.containers[e],
 	}
+	// An executor without a container gets the agent's --default_container_info.
+	want.ExecutorInfo.Container = cmp.Or(e.Info.Container, got.ExecutorInfo.Container)
 	var err error
 	for _, info := range w.infos[e.Framework] { // news of a later one may not have reached the agent
 		want.FrameworkInfo, want.FrameworkInfo.ID = info, &mesos.FrameworkID{Value: e.Framework.ID}

@@ -202,10 +202,11 @@ func (k *containers) wantedID(t *model.Task, got *mesos.ContainerID) *mesos.Cont
 	return own
 }
 
-// wantedNetwork is the agent's address, where the harness has set the cluster up. Elsewhere there may be other
-// networks.
+// wantedNetwork is the agent's address. An isolator may give a container a network of its own, which has a name or a
+// port mapping. Of a cluster that someone else has set up, nothing is known.
 func (k *containers) wantedNetwork(t *model.Task, got *mesos.ContainerStatus) []mesos.NetworkInfo {
-	if !k.c.Has(history.OwnCluster) || t.Info.Container != nil {
+	isolated := func(n mesos.NetworkInfo) bool { return n.Name != nil || len(n.PortMappings) > 0 }
+	if !k.c.Has(history.OwnCluster) || t.Info.Container != nil || slices.ContainsFunc(got.NetworkInfos, isolated) {
 		return got.NetworkInfos
 	}
 	return []mesos.NetworkInfo{{IPAddresses: []mesos.NetworkInfo_IPAddress{{IPAddress: &t.Agent.IP}}}}
