@@ -105,9 +105,14 @@ func drawWatch(g *generator) {
 	}
 }
 
-// keepWatching has half of all cases watched from the start, and then under each new master.
+// keepWatching has half of all cases watched from the start. Most others begin later, so that the stream opens with
+// the state of a busy cluster. A case that is watched stays so under each new master.
 func (g *generator) keepWatching() {
-	if ever, _ := g.watched(); ever || len(g.steps) == 0 && g.below(2) > 0 {
+	odds := 8
+	if len(g.steps) == 0 {
+		odds = 2
+	}
+	if ever, _ := g.watched(); ever || g.below(odds) == odds-1 {
 		drawWatch(g)
 	}
 }

@@ -129,6 +129,7 @@ func standingDiffers(got *listedFramework) error {
 		flagDiffers("active", got.Active, got.Connected, !got.Connected),
 		flagDiffers("recovered", got.Recovered, !got.Connected, true),
 		lacksIf(got.Connected && got.RegisteredTime.GetNanoseconds() == 0, "registered_time"),
+		lacksIf(got.Connected && got.ReregisteredTime.GetNanoseconds() == 0, "reregistered_time"),
 		hasIf(got.UnregisteredTime.GetNanoseconds() != 0, "unregistered_time"))
 }
 

@@ -64,13 +64,6 @@ entries:
       - "scheduler:FAILURE failure.status change"
   - class: other
     reason: >-
-      Under short pings a healthy agent on an overloaded machine is found unreachable too, and a client cannot tell
-      that from a wrong id. The judge calls it inconclusive, and the case is played again.
-    in: unreachable-and-back
-    tampers:
-      - "scheduler:FAILURE failure.agent_id.value change"
-  - class: other
-    reason: >-
       The master sends a KILL again each time that an agent registers with the task still alive
       (Master::reconcileKnownSlave), and a client cannot see how often it registers after a cut link.
     in: kill-lost-with-link
