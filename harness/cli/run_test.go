@@ -24,7 +24,7 @@ func TestAFailureIsShrunkReplayedJudgedAndThenKnown(t *testing.T) {
 	const hunt = "run --target sim:filters-ignored --no-pinned --seed 1 --cases 40 --only filters.honoured --out "
 	out := t.TempDir()
 	expectExit(t, 1, hunt+out, "FAIL  filters.honoured",
-		"refusing for", "failed 5 of 5 replays", report.SimulatorNotice)
+		"f declines o1", "failed 5 of 5 replays", report.SimulatorNotice)
 	f := loadReport(t, out).Failures[0]
 	if _, err := os.Stat(filepath.Join(out, "failures/1/first/master.log")); err != nil || f.Steps > 2 {
 		t.Errorf("the failure has %d steps, and its first log: %v", f.Steps, err)

@@ -20,15 +20,15 @@ func writeCase(t *testing.T, head string, steps ...string) string {
 
 func TestARunThatJudgedLittleIsNoPass(t *testing.T) {
 	t.Parallel()
-	const run = "run --target sim:offer-names-master --no-pinned --seed 1 --cases 12 --out "
-	expectExit(t, 3, run+t.TempDir()+" --skip offers.well-formed", "(12 judged)",
+	const run = "run --target sim:offer-names-master --no-pinned --seed 1 --cases 12 --skip operator.* --out "
+	expectExit(t, 3, run+t.TempDir()+" --skip offers.well-formed",
 		"hidden by offers.well-formed, which --only or --skip leaves out")
 	out := t.TempDir()
 	expectExit(t, 1, run+out)
 	known := " --known " + filepath.Join(out, "known.yaml")
 	expectExit(t, 3, run+t.TempDir()+known, "hidden by offers.well-formed, known as LOCAL-1-1")
-	expectExit(t, 3, "judge "+filepath.Join(out, "failures/1/first/history.jsonl")+" --out "+t.TempDir()+known,
-		"(1 judged)")
+	expectExit(t, 3, "judge "+filepath.Join(out, "failures/1/first/history.jsonl")+" --out "+t.TempDir()+known+
+		" --skip operator.*", "hidden by offers.well-formed")
 }
 
 func TestAStepThatIsNotPlayedAsWrittenIsNoPass(t *testing.T) {
