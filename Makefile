@@ -1,6 +1,7 @@
 # TARGET is docker:IMAGE, local:PREFIX or sim. FLAGS are more flags for the command that a goal runs.
 TARGET ?= $(or $(MESOSCHECK_TARGET),sim)
 FLAGS ?=
+PACKAGES ?= ./...
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS = -s -w -X github.com/mesoscheck/mesoscheck/harness/internal/report.Version=$(VERSION)
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -17,7 +18,7 @@ conformance: build
 	bin/mesoscheck run --target "$$TARGET" $(FLAGS)
 
 test:
-	go test $(FLAGS) ./...
+	go test $(FLAGS) $(PACKAGES)
 
 mutants:
 	go run ./harness/internal/mutants $(FLAGS)
