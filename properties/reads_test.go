@@ -17,7 +17,11 @@ const (
 )
 
 func recording(name string) history.History {
-	h, err := history.Load("../fixtures/recorded/histories/" + name + ".jsonl.gz")
+	return mustLoad("../fixtures/recorded/histories/" + name + ".jsonl.gz")
+}
+
+func mustLoad(path string) history.History {
+	h, err := history.Load(path)
 	if err != nil {
 		panic(err)
 	}
@@ -146,6 +150,9 @@ func wrongEvent(of master.Event_Type, detail string, alter func(*master.Event)) 
 
 var operatorEventRows = slices.Concat(
 	passes("operator.events-are-true", "real Mesos", func(s *story) { s.ended = recording(watchedCase) }),
+	passes("operator.events-are-true", "a drain gives its reason to an update that no scheduler sees", func(s *story) {
+		s.ended = mustLoad("testdata/drained-while-disconnected.jsonl.gz")
+	}),
 	passes("operator.events-are-true", "every event comes as late as it can", func(s *story) {
 		var late history.History
 		for _, r := range recording(watchedCase) {

@@ -186,7 +186,11 @@ func (p *past) statusDiffers(t *model.Task, got *mesos.TaskStatus) error {
 	}
 	for sent := range where(t.Reported, func(s *mesos.TaskStatus) bool { return bytes.Equal(s.UUID, got.UUID) }) {
 		filledIn := []string{"data", "timestamp", "agent_id", "executor_id", "container_status", "source", "labels"}
-		return cmp.Or(compareFields(*got, *sent, filledIn...), whoseDiffers(t, got))
+		want, killed := *sent, sent.GetState() == mesos.TASK_KILLING || sent.GetState() == mesos.TASK_KILLED
+		if killed && t.Agent.EverDrained && got.GetReason() == mesos.REASON_AGENT_DRAINING {
+			want.Reason = got.Reason // a draining agent overwrites the executor's
+		}
+		return cmp.Or(compareFields(*got, want, filledIn...), whoseDiffers(t, got))
 	}
 	played := t.Executor != nil && t.Executor.Played() && len(t.Reported) > 0
 	ended := t.Final != nil && t.Final.Reliable()

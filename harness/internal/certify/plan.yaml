@@ -29,6 +29,7 @@ minimums:
   filters.revive-scoped: 1
   frameworks.principal-fixed: 3
   http.heartbeats: 1
+  maintenance.drain-completes-first: 1
   operations.retried: 1
   reservations.static-kept: 3
   tasks.group-fails-together: 1
